@@ -6,7 +6,9 @@
 #include "engine/placement.h"
 #include "stats/output.h"
 
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 enum { MOST_REPEATS = 99 };
 
@@ -173,10 +175,27 @@ static struct scaling_point projected_point(const struct timed_run *run,
     };
 }
 
+// The second of two, which share their tasks' times through a file that has no name to leave
+// behind.
+static struct timed_run projecting_run(const struct scaling *scaling,
+                                       const struct thread_counts *counts,
+                                       const struct timed_run *reference) {
+    FILE *task_times = tmpfile();
+    if (!task_times)
+        fatal("cannot make a temporary file: %s", strerror(errno));
+    char *path = format_text("/proc/%d/fd/%d", getpid(), fileno(task_times));
+    setenv(TASK_TIMES_VARIABLE, path, true);
+    checked_run(scaling, 1, 0, counts, reference);
+    struct timed_run run = checked_run(scaling, 1, 0, counts, reference);
+    free(path);
+    fclose(task_times);
+    return run;
+}
+
 // The counts that could be measured are projected too, to show the method's error.
 static void project(const struct request *request, const struct thread_counts *counts,
                     struct scaling *scaling, const struct timed_run *reference) {
-    struct timed_run run = checked_run(scaling, 1, 0, counts, reference);
+    struct timed_run run = projecting_run(scaling, counts, reference);
     double alone_seconds = scaling->measured.items[0].seconds;
     for (unsigned index = 0; index < request->projected.count; index++)
         ARRAY_PUSH(scaling->projected,

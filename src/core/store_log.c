@@ -4,7 +4,7 @@
 #include "core/service.h"
 
 // Memory is dealt to the shards in pieces this large.
-enum { SHARD_BYTES = 4096 };
+enum { PIECE_BYTES = 512 };
 
 void store_log_add_service(struct store_log *log, struct warp *warp, const struct uop *op,
                            lane_mask lanes) {
@@ -79,24 +79,55 @@ struct overlay store_log_overlay(const struct store_log *log, const uint64_t add
     return overlay;
 }
 
-static unsigned shard_of(uint64_t address, unsigned shard_count) {
-    uint32_t hash = (uint32_t)(address / SHARD_BYTES) * 0x9e3779b9U;
-    return (uint64_t)hash * shard_count >> 32;
+// Neighbouring pieces never share a shard, and nor do most that are a power of two apart.
+static unsigned shard_of(uint64_t address) {
+    uint64_t piece = address / PIECE_BYTES;
+    return (piece + ((uint32_t)(piece / LOG_SHARDS) * 0x9e3779b9U >> 26)) % LOG_SHARDS;
+}
+
+static uint64_t piece_end(uint64_t address) {
+    return (address | (PIECE_BYTES - 1)) + 1;
+}
+
+static bool is_one_write(const struct log_entry *entry) {
+    return entry->packed && entry->kind == LOG_STORE;
+}
+
+static uint64_t shards_of(const struct store_log *log, const struct log_entry *entry) {
+    uint64_t shards = 0;
+    if (entry->high - entry->low <= PIECE_BYTES)
+        return bit(shard_of(entry->low)) | bit(shard_of(entry->high - 1));
+    FOR_EACH_BIT (lane, entry->lanes)
+        shards |= bit(shard_of(log_lane_address(log, entry, lane)));
+    return shards;
+}
+
+void store_log_divide(struct store_log *log) {
+    for (; !log->is_serial && log->divided_entries < log->entries.count; log->divided_entries++) {
+        struct log_entry *entry = &log->entries.items[log->divided_entries];
+        log->shards |= entry->shards = shards_of(log, entry);
+    }
+}
+
+static lane_mask lanes_in(const struct store_log *log, const struct log_entry *entry,
+                          uint64_t shards) {
+    lane_mask lanes = 0;
+    FOR_EACH_BIT (lane, entry->lanes)
+        lanes |= (lane_mask)(shards >> shard_of(log_lane_address(log, entry, lane)) & 1) << lane;
+    return lanes;
 }
 
 static void copy_to_shared(const struct warp *warp, const struct logged_copy *copy, uint64_t from) {
     memcpy(warp->block->shared + copy->to, (const void *)from, copy->bytes);
 }
 
-static void apply_lanes(const struct store_log *log, const struct log_entry *entry, unsigned shard,
-                        unsigned shard_count) {
+static void apply_lanes(const struct store_log *log, const struct log_entry *entry,
+                        lane_mask lanes) {
     unsigned lane_bytes = log_lane_bytes(entry);
     struct registers *registers = entry->warp ? &entry->warp->registers : NULL;
-    FOR_EACH_BIT (lane, entry->lanes) {
+    FOR_EACH_BIT (lane, lanes) {
         uint64_t address = log_lane_address(log, entry, lane);
         const char *data = log_data(log, entry) + lane * lane_bytes;
-        if (shard_of(address, shard_count) != shard)
-            continue;
         if (entry->kind == LOG_ATOMIC)
             lane_atomic(entry->op, registers, lane, SPACE_GLOBAL, (void *)address, data);
         else if (entry->kind == LOG_LOAD)
@@ -110,35 +141,41 @@ static void apply_lanes(const struct store_log *log, const struct log_entry *ent
     }
 }
 
-void store_log_apply(const struct store_log *log, unsigned shard, unsigned shard_count) {
+static void write_pieces(const struct store_log *log, const struct log_entry *entry,
+                         uint64_t shards) {
+    for (uint64_t start = entry->low; start < entry->high; start = piece_end(start))
+        if (shards >> shard_of(start) & 1)
+            memcpy((void *)start, packed_data(log, entry) + (start - entry->low),
+                   MIN(piece_end(start), entry->high) - start);
+}
+
+void store_log_apply(const struct store_log *log, uint64_t shards) {
     ARRAY_FOR_EACH (entry, log->entries) {
-        if (entry->kind == LOG_SERVICE) {
+        bool whole = !(entry->shards & ~shards);
+        if (!whole && !(entry->shards & shards))
+            continue;
+        if (entry->kind == LOG_SERVICE)
             service_perform(entry->warp, entry->op, entry->lanes);
-            continue;
-        }
-        bool undivided =
-            shard_count == 1 || entry->low / SHARD_BYTES == (entry->high - 1) / SHARD_BYTES;
-        if (undivided && shard_of(entry->low, shard_count) != shard)
-            continue;
-        if (undivided && entry->packed && entry->kind == LOG_STORE)
+        else if (is_one_write(entry) && whole)
             memcpy((void *)entry->low, packed_data(log, entry), entry->high - entry->low);
+        else if (is_one_write(entry))
+            write_pieces(log, entry, shards);
         else
-            apply_lanes(log, entry, shard, shard_count);
+            apply_lanes(log, entry, whole ? entry->lanes : lanes_in(log, entry, shards));
     }
 }
 
-void store_log_weigh(const struct store_log *log, uint64_t *weights, unsigned shard_count) {
-    ARRAY_FOR_EACH (entry, log->entries) {
-        bool one_write = entry->packed && entry->kind == LOG_STORE;
-        FOR_EACH_BIT (lane, one_write ? entry->lanes & -entry->lanes : entry->lanes)
-            weights[shard_of(log_lane_address(log, entry, lane), shard_count)]++;
-    }
+void store_log_weigh(const struct store_log *log, uint64_t weights[LOG_SHARDS]) {
+    ARRAY_FOR_EACH (entry, log->entries)
+        FOR_EACH_BIT (lane, is_one_write(entry) ? entry->lanes & -entry->lanes : entry->lanes)
+            weights[shard_of(log_lane_address(log, entry, lane))]++;
 }
 
 void store_log_clear(struct store_log *log) {
     if (log->marked_lines)
         memset(log->filter, 0, sizeof log->filter);
     log->entries.count = log->payload.count = log->marked_lines = 0;
+    log->shards = log->divided_entries = 0;
     log->is_serial = false;
 }
 

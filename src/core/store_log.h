@@ -17,6 +17,7 @@ struct logged_copy {
 
 struct log_entry {
     uint64_t low, high; // every byte that it touches is in [low, high)
+    uint64_t shards;    // that those bytes lie in, once the log is divided
     struct warp *warp;  // for all but stores and reductions, whose warp may be gone
     const struct uop *op;
     // Index in the log's payload of: an address for each lane, unless `packed`; then `bytes` of
@@ -30,11 +31,18 @@ struct log_entry {
 
 enum { LOG_FILTER_BITS = 8192 };
 
+// Memory is divided by address into this many shards, so that threads can apply logs at once. A set
+// of shards is a mask.
+enum { LOG_SHARDS = 64 };
+#define ALL_SHARDS UINT64_MAX
+
 struct store_log {
     ARRAY(struct log_entry) entries;
     ARRAY(uint64_t) payload;
     uint32_t marked_lines;
-    bool is_serial; // it has services or copies, whose effects cannot be divided by address
+    uint32_t divided_entries;
+    uint64_t shards; // of those entries
+    bool is_serial;  // it has services or copies, whose effects cannot be divided by address
     // A bit for each line that is written, by hash: most loads need look no further.
     uint64_t filter[LOG_FILTER_BITS / 64];
 };
@@ -105,10 +113,11 @@ struct overlay {
 struct overlay store_log_overlay(const struct store_log *log, const uint64_t addresses[WARP_SIZE],
                                  lane_mask lanes, unsigned bytes, char *values);
 
-// Applies the part of the log that falls to one of `shard_count` callers, which may run at once:
-// memory is divided among them by address. A serial log needs a shard_count of 1.
-void store_log_apply(const struct store_log *log, unsigned shard, unsigned shard_count);
-// Adds to each shard's weight the number of writes that fall to it.
-void store_log_weigh(const struct store_log *log, uint64_t *weights, unsigned shard_count);
+// Works out which shards each entry touches.
+void store_log_divide(struct store_log *log);
+// Applies what falls in some shards. Only a divided log that is not serial can be applied in parts.
+void store_log_apply(const struct store_log *log, uint64_t shards);
+// Adds to each shard's weight the number of writes that fall in it.
+void store_log_weigh(const struct store_log *log, uint64_t weights[LOG_SHARDS]);
 void store_log_clear(struct store_log *log);
 void store_log_free(struct store_log *log);

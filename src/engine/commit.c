@@ -11,36 +11,42 @@ static void list_committing(struct gpu *gpu) {
     unsigned sm_count = gpu->config.sm_count;
     unsigned first = gpu->commit_count++ % sm_count;
     gpu->committing.count = 0;
-    for (unsigned pass = 0; pass < 2; pass++) {
-        for (unsigned word = 0; word * 64 < sm_count; word++) {
-            FOR_EACH_BIT (index, gpu->awaiting_commit[word])
-                if ((word * 64 + index < first) == pass)
-                    ARRAY_PUSH(gpu->committing, gpu->sms[word * 64 + index]);
-        }
+    for (unsigned word = first / 64; word * 64 < sm_count; word++) {
+        uint64_t earlier = word == first / 64 ? low_bits(first % 64) : 0;
+        FOR_EACH_BIT (index, gpu->awaiting_commit[word] & ~earlier)
+            ARRAY_PUSH(gpu->committing, word * 64 + index);
+        gpu->awaiting_commit[word] &= earlier;
     }
-    memset(gpu->awaiting_commit, 0, divide_up(sm_count, 64) * sizeof(uint64_t));
+    for (unsigned word = 0; word <= first / 64; word++) {
+        FOR_EACH_BIT (index, gpu->awaiting_commit[word])
+            ARRAY_PUSH(gpu->committing, word * 64 + index);
+        gpu->awaiting_commit[word] = 0;
+    }
 }
 
-static void apply_shard(void *argument, unsigned shard) {
+static void apply_share(void *argument, unsigned worker) {
     struct gpu *gpu = argument;
+    uint64_t shards = crew_shards(gpu->crew, worker);
     ARRAY_FOR_EACH (sm, gpu->committing)
-        store_log_apply(&(*sm)->log, shard, gpu->options.threads);
+        if (gpu->reports[*sm].log_shards & shards)
+            store_log_apply(gpu->reports[*sm].log, shards);
 }
 
 static void apply_logs(struct gpu *gpu) {
     uint64_t lines = 0;
     bool is_serial = false;
     ARRAY_FOR_EACH (sm, gpu->committing) {
-        lines += MAX((*sm)->log.marked_lines, (*sm)->log.entries.count);
-        is_serial |= (*sm)->log.is_serial;
+        lines += gpu->reports[*sm].log_lines;
+        is_serial |= gpu->reports[*sm].log_is_serial;
     }
     bool worth_sharing = lines >= LINES_WORTH_SHARING && !is_serial;
     double started = measured_seconds(gpu);
     if (worth_sharing && may_share(gpu)) {
-        run_on_workers(gpu, apply_shard);
+        run_on_workers(gpu, apply_share);
     } else {
         ARRAY_FOR_EACH (sm, gpu->committing)
-            store_log_apply(&(*sm)->log, 0, 1);
+            if (gpu->reports[*sm].log_lines)
+                store_log_apply(gpu->reports[*sm].log, ALL_SHARDS);
     }
     double seconds = measured_seconds(gpu) - started;
     gpu->host_time.commit_seconds += seconds;
@@ -60,13 +66,14 @@ void commit_epoch(struct gpu *gpu) {
         return;
     list_committing(gpu);
     for (size_t index = 0; gpu->options.check_memory && index < gpu->committing.count; index++)
-        memory_check_commit(gpu->committing.items[index]);
+        memory_check_commit(gpu->sms[gpu->committing.items[index]]);
     apply_logs(gpu);
 
     const struct incident *first_fault = NULL;
     ARRAY_FOR_EACH (each, gpu->committing) {
-        struct sm *sm = *each;
-
+        if (!gpu->reports[*each].has_incident)
+            continue;
+        struct sm *sm = gpu->sms[*each];
         if (sm->warnings.count)
             sm_report_warnings(sm);
         if (sm->fault.kind != FAULT_NONE && (!first_fault || sm->fault.cycle < first_fault->cycle))
@@ -77,8 +84,8 @@ void commit_epoch(struct gpu *gpu) {
         return launches_abort(gpu, first_fault->grid->launch);
     }
     ARRAY_FOR_EACH (sm, gpu->committing) {
-        ARRAY_FOR_EACH (end, (*sm)->block_ends)
-            launches_note_end(gpu, (*sm)->index, end);
-        (*sm)->block_ends.count = 0;
+        const struct report *report = &gpu->reports[*sm];
+        for (unsigned index = 0; index < report->block_end_count; index++)
+            launches_note_end(gpu, *sm, &report->block_ends[index]);
     }
 }

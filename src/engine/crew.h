@@ -2,7 +2,7 @@
 // this.
 #pragma once
 
-#include "base/bits.h"
+#include "core/store_log.h"
 
 // The last memory_threads workers have the partitions to themselves.
 struct crew {
@@ -16,14 +16,23 @@ static inline unsigned crew_home(struct crew crew, unsigned unit, unsigned sm_co
                                                    : unit % sm_threads;
 }
 
-// Whose tasks a worker takes, step by step: its own, then those of the next few workers of its
-// kind. -1 after the last. A steady imbalance moves the same tasks each time, so they too stay
-// where they are.
+// Whose tasks a worker takes, step by step: its own, then those of a few workers of its kind, near
+// and far, since neighbours tend to be alike in load. -1 after the last. A steady imbalance moves
+// the same tasks each time, so they too stay where they are.
 static inline int crew_helped(struct crew crew, unsigned worker, unsigned step) {
-    enum { HELPED_PEERS = 3 };
+    static const uint8_t distances[] = {0, 1, 2, 3, 5, 8, 13, 21, 34};
     unsigned sm_threads = crew.threads - crew.memory_threads;
     unsigned first = worker < sm_threads ? 0 : sm_threads;
     unsigned peers = worker < sm_threads ? sm_threads : crew.memory_threads;
-    return step < MIN(peers, 1 + HELPED_PEERS) ? (int)(first + (worker - first + step) % peers)
-                                               : -1;
+    if (step == COUNT_OF(distances) || distances[step] >= peers)
+        return -1;
+    return (int)(first + (worker - first + distances[step]) % peers);
+}
+
+// The shards of memory that a worker commits.
+static inline uint64_t crew_shards(struct crew crew, unsigned worker) {
+    uint64_t shards = 0;
+    for (unsigned shard = worker; shard < LOG_SHARDS; shard += crew.threads)
+        shards |= bit(shard);
+    return shards;
 }

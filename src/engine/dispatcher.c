@@ -43,25 +43,32 @@ void dispatcher_add(struct dispatcher *dispatcher, struct dispatch *dispatch) {
 void dispatcher_note_end(struct dispatcher *dispatcher, unsigned sm, const struct block_end *end) {
     struct release release = {end->cycle + dispatcher->block_latency_cycles, sm,
                               end->grid->footprint};
-    size_t low = 0, high = dispatcher->releases.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (dispatcher->releases.items[middle].cycle > release.cycle)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *ARRAY_INSERT(dispatcher->releases, low) = release;
+    size_t place = dispatcher->releases_done;
+    for (size_t count = dispatcher->releases.count - place; count; count /= 2)
+        place += dispatcher->releases.items[place + count / 2].cycle <= release.cycle
+                     ? count - count / 2
+                     : 0;
+    *ARRAY_INSERT(dispatcher->releases, place) = release;
 }
 
 static uint64_t next_release_cycle(const struct dispatcher *dispatcher) {
-    size_t count = dispatcher->releases.count;
-    return count ? dispatcher->releases.items[count - 1].cycle : NEVER;
+    size_t done = dispatcher->releases_done;
+    return done < dispatcher->releases.count ? dispatcher->releases.items[done].cycle : NEVER;
+}
+
+static void drop_done_releases(struct dispatcher *dispatcher) {
+    size_t done = dispatcher->releases_done, left = dispatcher->releases.count - done;
+    if (done <= left)
+        return;
+    memcpy(dispatcher->releases.items, dispatcher->releases.items + done,
+           left * sizeof(struct release));
+    dispatcher->releases.count = left;
+    dispatcher->releases_done = 0;
 }
 
 static void release_until(struct dispatcher *dispatcher, uint64_t cycle) {
     while (next_release_cycle(dispatcher) <= cycle) {
-        struct release *release = &dispatcher->releases.items[--dispatcher->releases.count];
+        struct release *release = &dispatcher->releases.items[dispatcher->releases_done++];
         struct sm_load *load = &dispatcher->loads[release->sm];
         load->blocks--;
         load->taken.warps -= release->footprint.warps;
@@ -168,6 +175,7 @@ bool dispatcher_next_block(struct dispatcher *dispatcher, uint64_t now, uint64_t
         *arrival = start_block(dispatcher, place, chosen, cycle);
         return true;
     }
+    drop_done_releases(dispatcher);
     dispatcher->next_event = dispatcher->queue.count ? cycle : NEVER;
     return false;
 }

@@ -43,7 +43,8 @@ struct dispatcher {
         uint32_t sm;
         struct footprint footprint;
     })
-    releases; // ended blocks whose room is not free yet, the latest first
+    releases; // of ended blocks' room, by cycle
+    size_t releases_done;
     struct sm_load *loads;
     // Once it has no more to give out: no block starts before this, unless another ends first.
     uint64_t next_event;

@@ -1,7 +1,7 @@
 // The main loop: dispatch, run the units through an epoch, commit.
 
-#include "engine/machine.h"
 #include "engine/placement.h"
+#include "engine/projection.h"
 
 #include <fenv.h>
 
@@ -22,11 +22,13 @@ struct gpu *gpu_create(const struct config *config, const struct engine_options 
     gpu->code = core_code(options->simd);
     gpu->memory = address_space_create(config->gpu_memory_size);
     gpu->next_code_line = 1;
+    gpu->task_times = -1;
     gpu->workers = allocate_aligned(threads, sizeof *gpu->workers);
     for (unsigned index = 0; index < threads; index++)
         gpu->workers[index].own.context =
             (struct worker_context){index, allocate(LAUNCH_SLOTS, sizeof(struct counters))};
-    if (!sm_shared_init(&gpu->sm_shared, &gpu->config, error) || !units_create(gpu, error)) {
+    if (!sm_shared_init(&gpu->sm_shared, &gpu->config, error) || !units_create(gpu, error) ||
+        !projection_open(gpu, error)) {
         gpu_destroy(gpu);
         return NULL;
     }
@@ -56,6 +58,7 @@ void gpu_destroy(struct gpu *gpu) {
     ARRAY_FREE(gpu->committing);
     ARRAY_FREE(gpu->waiting);
     ARRAY_FREE(gpu->finished);
+    projection_close(gpu);
     sampler_free(&gpu->sampler);
     address_space_destroy(gpu->memory);
     free(gpu->workers);
@@ -102,15 +105,11 @@ void gpu_note_copy(struct gpu *gpu, uint64_t address, uint64_t bytes, enum copy_
 }
 
 static void dispatch_blocks(struct gpu *gpu) {
-    // What a block is taken to cost the host in its first quantum, for each of its warps.
-    enum { STARTING_WORK = 16 };
     unsigned sm;
     struct block_arrival arrival;
-    while (dispatcher_next_block(&gpu->dispatcher, gpu->now, gpu->epoch_end, &sm, &arrival)) {
-        sm_assign_block(units_sm(gpu, sm), &arrival);
-        gpu->next_event[sm] = MIN(gpu->next_event[sm], arrival.cycle);
-        gpu->last_work[sm] += STARTING_WORK * arrival.grid->block_warps;
-    }
+    gpu->placed.count = 0;
+    while (dispatcher_next_block(&gpu->dispatcher, gpu->now, gpu->epoch_end, &sm, &arrival))
+        units_place_block(gpu, sm, &arrival);
 }
 
 static void report_deadlock(struct gpu *gpu) {

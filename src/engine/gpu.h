@@ -22,6 +22,7 @@ struct engine_options {
     enum simd_path simd;
     bool measure_host_time;
     struct thread_counts projected_threads; // only with one thread and measure_host_time
+    const char *task_times_path;            // engine/projection.h; may be NULL
     service_handler *serve;
     // Called every few milliseconds of host time. If it returns true, running launches end with
     // FAULT_STOPPED. It may call only gpu_progress(). May be NULL.

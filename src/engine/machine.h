@@ -12,22 +12,38 @@
 #include "engine/team.h"
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
-// One unit's share of a quantum. The worker that claims it fills in the results.
-struct task {
-    uint32_t unit;
-    bool awaits_commit;
-    uint64_t work, next_event;
+// What a unit's last quantum came to, filled in by the worker that ran it. The serial step reads
+// these in a row, and so does not wait for the units' own state to come from other cores.
+struct report {
+    _Alignas(HOST_CACHE_LINE) uint64_t next_event;
+    uint64_t work;
     double seconds; // if host time is measured
+    // The rest is an SM's, and covers the epoch so far.
+    struct store_log *log;
+    uint64_t log_shards;
+    const struct block_end *block_ends;
+    uint32_t block_end_count, log_lines;
+    bool awaits_commit, log_is_serial, has_incident;
 };
 
+// A task is one unit's share of a quantum.
 struct worker {
-    // The unclaimed tasks: first << 32 | end. The owner takes from the front and its neighbours
-    // from the back, by compare-and-swap; the tasks themselves are ordered by the team's barrier.
+    // Its unclaimed part of gpu.tasks: first << 32 | end. The owner takes from the front and its
+    // helpers from the back, by compare-and-swap; the reports are ordered by the team's barrier.
     _Alignas(HOST_CACHE_LINE) _Atomic uint64_t unclaimed;
-    struct task *tasks;
-    uint32_t task_count;
     _Alignas(HOST_CACHE_LINE) struct sm_worker own;
+};
+
+// A block that the dispatcher has placed, until its SM next runs. Links are an index plus one.
+struct placed_block {
+    struct block_arrival arrival;
+    uint32_t next;
+};
+
+struct placed_list {
+    uint32_t first, last;
 };
 
 enum { OVERLAP_UNIT = 1 << 16 }; // parts of a cycle
@@ -43,10 +59,18 @@ struct gpu {
     struct sm **sms;
     struct hierarchy *hierarchy;
     unsigned unit_count;
-    uint64_t *next_event; // by unit
-    uint32_t *last_work;  // by unit: how much it did when it last ran
-    uint16_t *home;       // by unit: its worker
+    uint64_t *next_event;   // by unit
+    uint32_t *last_work;    // by unit: how much it did when it last ran
+    struct report *reports; // by unit
+    uint16_t *by_home;      // the units, each worker's together
+    uint32_t *home_ends;    // by worker: where its units end in by_home
     uint64_t network_event;
+    ARRAY(struct placed_block) placed;
+    struct placed_list *placed_on; // by SM
+
+    // The units that run in this quantum, in the order of by_home, and where each worker's end.
+    uint16_t *tasks;
+    uint32_t *task_ends, task_count;
 
     uint64_t now;
     uint64_t busy_cycles;             // see engine_options.max_busy_cycles
@@ -59,11 +83,13 @@ struct gpu {
     uint64_t quantum_end, epoch_end;
     uint64_t commit_count;
     uint64_t awaiting_commit[MAX_SMS / 64];
-    ARRAY(struct sm *) committing; // those SMs, in the order of the commit
+    ARRAY(uint16_t) committing; // those SMs, in the order of the commit
 
     struct crew crew;
     struct pacing pacing;
     struct host_time host_time;
+    int task_times; // a file or -1; see engine/projection.h
+    off_t task_times_offset;
     struct worker *workers; // options.threads of them
     struct team *team;      // NULL until a quantum is worth sharing
 
@@ -89,7 +115,10 @@ bool units_create(struct gpu *gpu, struct error *error);
 // Changes between timing and functional mode. No launch may be running, and no unit have an event.
 void units_set_mode(struct gpu *gpu, bool timed);
 void units_destroy(struct gpu *gpu);
-struct sm *units_sm(struct gpu *gpu, unsigned index);
+// The block goes to the SM when that next runs, which will be in this epoch.
+void units_place_block(struct gpu *gpu, unsigned sm, const struct block_arrival *arrival);
+// Runs a unit through the quantum, and fills in all of its report but the time.
+void units_run(struct gpu *gpu, unsigned unit, struct sm_worker *worker);
 uint64_t units_next_event(const struct gpu *gpu);
 
 // quantum.c: both run every unit that has an event before gpu.quantum_end.

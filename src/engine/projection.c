@@ -1,6 +1,8 @@
 #include "engine/projection.h"
 
-#include "base/clock.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 // A worker's tasks are a list, since the owner takes from one end and its helpers from the other.
 struct replayed_worker {
@@ -13,6 +15,19 @@ struct links {
     int previous, next;
 };
 
+bool projection_open(struct gpu *gpu, struct error *error) {
+    const char *path = gpu->options.task_times_path;
+    if (path && gpu->options.projected_threads.count &&
+        (gpu->task_times = open(path, O_RDWR | O_CLOEXEC)) < 0)
+        return fail(error, "cannot open %s: %s", path, strerror(errno));
+    return true;
+}
+
+void projection_close(struct gpu *gpu) {
+    if (gpu->task_times >= 0)
+        close(gpu->task_times);
+}
+
 static int take_task(struct replayed_worker *owner, const struct links *links, bool from_front) {
     int task = from_front ? owner->first : owner->last;
     if (owner->first == owner->last)
@@ -24,15 +39,15 @@ static int take_task(struct replayed_worker *owner, const struct links *links, b
     return task;
 }
 
-static double replay_tasks(const struct gpu *gpu, struct crew crew, const struct task *tasks,
-                           unsigned task_count) {
+static double replay_tasks(const struct gpu *gpu, struct crew crew, const float *seconds) {
+    unsigned task_count = gpu->task_count;
     struct replayed_worker *workers = allocate(crew.threads, sizeof *workers);
     struct links *links = allocate(task_count, sizeof *links);
     for (unsigned index = 0; index < crew.threads; index++)
         workers[index].first = workers[index].last = -1;
     for (int task = 0; task < (int)task_count; task++) {
         struct replayed_worker *home =
-            &workers[crew_home(crew, tasks[task].unit, gpu->config.sm_count)];
+            &workers[crew_home(crew, gpu->tasks[task], gpu->config.sm_count)];
         links[task].previous = home->last;
         *(home->last < 0 ? &home->first : &links[home->last].next) = task;
         home->last = task;
@@ -50,7 +65,7 @@ static double replay_tasks(const struct gpu *gpu, struct crew crew, const struct
             task = take_task(&workers[owner], links, step == 0);
         self->done = task < 0;
         working -= self->done;
-        self->busy_until += self->done ? 0 : tasks[task].seconds;
+        self->busy_until += self->done ? 0 : seconds[task];
         end = MAX(end, self->busy_until);
     }
     free(links);
@@ -58,68 +73,84 @@ static double replay_tasks(const struct gpu *gpu, struct crew crew, const struct
     return end;
 }
 
-static void discount(struct gpu *gpu, struct task *tasks, unsigned task_count, double stolen) {
-    // Less than this is the two clocks' jitter.
-    const double least_seconds = 5e-6;
-    double mean = -stolen / task_count;
-    for (unsigned index = 0; index < task_count; index++)
-        mean += tasks[index].seconds / task_count;
-    while (stolen > least_seconds) {
-        struct task *longest = tasks;
-        for (struct task *task = tasks; task < tasks + task_count; task++)
-            longest = task->seconds > longest->seconds ? task : longest;
-        double excess = MIN(stolen, longest->seconds - MAX(mean, 0));
-        if (excess < least_seconds)
-            return;
-        longest->seconds -= excess;
-        gpu->host_time.replay_seconds += excess;
-        stolen -= excess;
-    }
+// Gives each task its shortest time, and leaves the file with them.
+static void shorten(struct gpu *gpu, float *seconds) {
+    size_t bytes = gpu->task_count * sizeof *seconds;
+    float earlier[gpu->task_count];
+    if (pread(gpu->task_times, earlier, bytes, gpu->task_times_offset) == (ssize_t)bytes)
+        for (unsigned task = 0; task < gpu->task_count; task++)
+            seconds[task] = MIN(seconds[task], earlier[task]);
+    if (pwrite(gpu->task_times, seconds, bytes, gpu->task_times_offset) != (ssize_t)bytes)
+        fatal("cannot write %s: %s", gpu->options.task_times_path, strerror(errno));
+    gpu->task_times_offset += (off_t)bytes;
 }
 
-void project_quantum(struct gpu *gpu, struct task *tasks, unsigned task_count, double stolen) {
+static void disregard(struct gpu *gpu, unsigned unit, double seconds) {
+    struct host_time *time = &gpu->host_time;
+    *(unit < gpu->config.sm_count ? &time->sms_seconds : &time->memory_seconds) -= seconds;
+    time->replay_seconds += seconds;
+}
+
+static void save_time(struct gpu *gpu, unsigned index, double seconds) {
+    gpu->host_time.projections[index].saved_seconds += seconds;
+    gpu->host_time.projections[index].barriers += gpu->options.projected_threads.threads[index] > 1;
+}
+
+void project_quantum(struct gpu *gpu) {
     const struct thread_counts *counts = &gpu->options.projected_threads;
+    if (!counts->count)
+        return;
     double started = host_seconds(), alone = 0;
-    discount(gpu, tasks, task_count, stolen);
-    for (unsigned index = 0; index < task_count; index++)
-        alone += tasks[index].seconds;
-    for (unsigned index = 0; index < counts->count; index++) {
-        struct crew crew = {.threads = counts->threads[index]};
-        struct projection *projection = &gpu->host_time.projections[index];
-        projection->saved_seconds += alone - replay_tasks(gpu, crew, tasks, task_count);
-        projection->barriers += crew.threads > 1;
+    float seconds[gpu->task_count];
+    for (unsigned task = 0; task < gpu->task_count; task++)
+        seconds[task] = (float)gpu->reports[gpu->tasks[task]].seconds;
+    if (gpu->task_times >= 0)
+        shorten(gpu, seconds);
+    for (unsigned task = 0; task < gpu->task_count; task++) {
+        alone += seconds[task];
+        disregard(gpu, gpu->tasks[task], gpu->reports[gpu->tasks[task]].seconds - seconds[task]);
     }
+    for (unsigned index = 0; index < counts->count; index++)
+        save_time(gpu, index,
+                  alone -
+                      replay_tasks(gpu, (struct crew){.threads = counts->threads[index]}, seconds));
     gpu->host_time.replay_seconds += host_seconds() - started;
 }
 
-static double largest_share(const struct gpu *gpu, unsigned shard_count) {
-    uint64_t *weights = allocate(shard_count, sizeof *weights);
+static uint64_t weight_of(const uint64_t weights[LOG_SHARDS], uint64_t shards) {
+    uint64_t weight = 0;
+    FOR_EACH_BIT (shard, shards)
+        weight += weights[shard];
+    return weight;
+}
+
+// How long a worker takes to pass over what is not its own: applying no shard does just that.
+static double search_seconds(const struct gpu *gpu, uint64_t shards) {
+    double started = host_seconds();
     ARRAY_FOR_EACH (sm, gpu->committing)
-        store_log_weigh(&(*sm)->log, weights, shard_count);
-    uint64_t total = 0, most = 0;
-    for (unsigned shard = 0; shard < shard_count; shard++) {
-        total += weights[shard];
-        most = MAX(most, weights[shard]);
-    }
-    free(weights);
-    return (double)most / (double)MAX(total, 1);
+        if (gpu->reports[*sm].log_shards & shards)
+            store_log_apply(gpu->reports[*sm].log, 0);
+    return host_seconds() - started;
 }
 
 void project_commit(struct gpu *gpu, double seconds) {
     const struct thread_counts *counts = &gpu->options.projected_threads;
+    if (!counts->count)
+        return;
+    double started = host_seconds();
+    uint64_t weights[LOG_SHARDS] = {0};
+    ARRAY_FOR_EACH (sm, gpu->committing)
+        store_log_weigh(gpu->reports[*sm].log, weights);
     for (unsigned index = 0; index < counts->count; index++) {
-        unsigned threads = counts->threads[index];
-        if (threads == 1)
-            continue;
-        // Every worker looks through all the logs. So does a shard that does not exist, to no
-        // effect.
-        double started = host_seconds();
-        ARRAY_FOR_EACH (sm, gpu->committing)
-            store_log_apply(&(*sm)->log, threads, threads);
-        double search_seconds = host_seconds() - started;
-        struct projection *projection = &gpu->host_time.projections[index];
-        projection->saved_seconds += seconds * (1 - largest_share(gpu, threads)) - search_seconds;
-        projection->barriers++;
-        gpu->host_time.replay_seconds += host_seconds() - started;
+        struct crew crew = {.threads = counts->threads[index]};
+        uint64_t heaviest = 0;
+        for (unsigned worker = 0; worker < crew.threads; worker++)
+            if (weight_of(weights, crew_shards(crew, worker)) >= weight_of(weights, heaviest))
+                heaviest = crew_shards(crew, worker);
+        double share =
+            (double)weight_of(weights, heaviest) / (double)weight_of(weights, ALL_SHARDS);
+        if (crew.threads > 1)
+            save_time(gpu, index, seconds * (1 - share) - search_seconds(gpu, heaviest));
     }
+    gpu->host_time.replay_seconds += host_seconds() - started;
 }

@@ -1,16 +1,16 @@
 // Projects a one-thread run onto more threads. Each quantum's measured task times are replayed
 // through the engine's own policy for placing and sharing tasks; each commit is divided as its
 // addresses would divide it. NUMA, shared caches and memory bandwidth are left out.
+//
+// An interrupt that lands in a task would pass for work that no other thread could share. But every
+// run does the same tasks in the same order, so a file keeps each one's shortest time over runs.
 #pragma once
 
 #include "engine/machine.h"
 
-// The time for which this thread has been kept off its CPU, from some fixed start.
-static inline double stolen_seconds(void) {
-    return host_seconds() - clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-}
+bool projection_open(struct gpu *gpu, struct error *error);
+void projection_close(struct gpu *gpu);
 
-// For work that more threads would have shared, just after it ran on one. On a busy host, the time
-// stolen meanwhile would pass for one huge task, so it is taken off the longest tasks.
-void project_quantum(struct gpu *gpu, struct task *tasks, unsigned task_count, double stolen);
+// For work that more threads would have shared, just after it ran on one.
+void project_quantum(struct gpu *gpu);
 void project_commit(struct gpu *gpu, double seconds);

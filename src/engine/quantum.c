@@ -7,49 +7,37 @@
 // Below this much work (about one for each op or packet) a barrier costs more than it saves.
 enum { WORK_WORTH_SHARING = 200 };
 
-static void run_unit(struct gpu *gpu, struct task *task, struct sm_worker *worker) {
-    unsigned sm_count = gpu->config.sm_count;
-    if (task->unit >= sm_count) {
-        task->next_event = hierarchy_run_partition(gpu->hierarchy, task->unit - sm_count,
-                                                   gpu->quantum_end, &worker->context, &task->work);
-        return;
-    }
-    struct sm *sm = units_sm(gpu, task->unit);
-    sm_begin_quantum(sm, worker, gpu->epoch_end);
-    task->next_event = gpu->sm_shared.timed ? gpu->code->run_timed(sm, gpu->quantum_end)
-                                            : gpu->code->run_functional(sm, gpu->quantum_end);
-    task->work = sm->work;
-    task->awaits_commit = sm_awaits_commit(sm);
+// Each task ends when the next starts, so that reading the clock counts toward some task.
+static void run_task(struct gpu *gpu, unsigned unit, struct sm_worker *worker, double *clock) {
+    double started = *clock;
+    units_run(gpu, unit, worker);
+    *clock = measured_seconds(gpu);
+    gpu->reports[unit].seconds = *clock - started;
 }
 
-static void run_task(struct gpu *gpu, struct task *task, struct sm_worker *worker) {
-    double started = measured_seconds(gpu);
-    run_unit(gpu, task, worker);
-    task->seconds = measured_seconds(gpu) - started;
-}
-
-static struct task *claim_task(struct worker *worker, bool from_front) {
+// Returns a place in gpu.tasks, or -1.
+static int claim_task(struct worker *worker, bool from_front) {
     uint64_t range = atomic_load_explicit(&worker->unclaimed, memory_order_relaxed);
     for (;;) {
         uint32_t first = range >> 32, end = range;
         if (first == end)
-            return NULL;
+            return -1;
         uint64_t rest = from_front ? range + bit(32) : range - 1;
         if (atomic_compare_exchange_weak_explicit(&worker->unclaimed, &range, rest,
                                                   memory_order_relaxed, memory_order_relaxed))
-            return &worker->tasks[from_front ? first : end - 1];
+            return (int)(from_front ? first : end - 1);
     }
 }
 
 static void do_share(void *argument, unsigned index) {
     struct gpu *gpu = argument;
     struct worker *self = &gpu->workers[index];
-    double started = index ? 0 : host_seconds();
+    double started = index ? 0 : host_seconds(), clock = measured_seconds(gpu);
     uint64_t work = 0;
     for (int step = 0, owner; (owner = crew_helped(gpu->crew, index, step)) >= 0; step++) {
-        for (struct task *task; (task = claim_task(&gpu->workers[owner], step == 0));) {
-            run_task(gpu, task, &self->own);
-            work += task->work + 1;
+        for (int task; (task = claim_task(&gpu->workers[owner], step == 0)) >= 0;) {
+            run_task(gpu, gpu->tasks[task], &self->own, &clock);
+            work += gpu->reports[gpu->tasks[task]].work + 1;
         }
     }
     if (!index) {
@@ -79,50 +67,51 @@ void run_on_workers(struct gpu *gpu, team_job *job) {
     team_run(gpu->team, job, gpu);
 }
 
-// Lists the due units as the first worker's tasks, and returns whether they are worth sharing.
+// Lists the due units, and returns whether they are worth sharing.
 static bool list_tasks(struct gpu *gpu) {
-    struct worker *first = &gpu->workers[0];
     uint64_t work = 0, most_work = 0;
-    first->task_count = 0;
-    for (unsigned unit = 0; unit < gpu->unit_count; unit++) {
-        if (gpu->next_event[unit] >= gpu->quantum_end)
-            continue;
-        first->tasks[first->task_count++] = (struct task){.unit = unit};
-        work += gpu->last_work[unit];
-        most_work = MAX(most_work, gpu->last_work[unit]);
+    unsigned count = 0;
+    for (unsigned worker = 0, place = 0; worker < gpu->crew.threads; worker++) {
+        for (; place < gpu->home_ends[worker]; place++) {
+            unsigned unit = gpu->by_home[place];
+            if (gpu->next_event[unit] >= gpu->quantum_end)
+                continue;
+            gpu->tasks[count++] = unit;
+            work += gpu->last_work[unit];
+            most_work = MAX(most_work, gpu->last_work[unit]);
+        }
+        gpu->task_ends[worker] = count;
     }
+    gpu->task_count = count;
     return work - most_work >= WORK_WORTH_SHARING;
 }
 
-static void deal_tasks(struct gpu *gpu) {
-    struct worker *first = &gpu->workers[0];
-    unsigned count = first->task_count;
-    for (unsigned index = 0; index < gpu->crew.threads; index++)
-        gpu->workers[index].task_count = 0;
-    for (unsigned index = 0; index < count; index++) {
-        struct worker *home = &gpu->workers[gpu->home[first->tasks[index].unit]];
-        home->tasks[home->task_count++] = first->tasks[index];
-    }
-    for (unsigned index = 0; index < gpu->options.threads; index++)
-        atomic_store_explicit(&gpu->workers[index].unclaimed, gpu->workers[index].task_count,
-                              memory_order_relaxed);
+static void note_sm(struct gpu *gpu, unsigned sm, const struct report *report) {
+    gpu->placed_on[sm].first = 0;
+    gpu->awaiting_commit[sm / 64] |= (uint64_t)report->awaits_commit << sm % 64;
+    gpu->sm_work += report->work;
+    __builtin_prefetch(report->block_end_count ? (const void *)report->block_ends : report);
 }
 
-// Returns the most work that one unit did.
-static uint64_t collect_results(struct gpu *gpu, unsigned worker_count, double seconds) {
-    uint64_t most_work = 0;
+struct quantum_work {
+    uint64_t total, most;
+};
+
+// `seconds` have passed since the tasks began.
+static struct quantum_work collect_reports(struct gpu *gpu, double seconds) {
+    struct quantum_work work = {0};
     double sm_seconds = 0, memory_seconds = 0;
-    for (const struct worker *worker = gpu->workers; worker < gpu->workers + worker_count;
-         worker++) {
-        for (const struct task *task = worker->tasks; task < worker->tasks + worker->task_count;
-             task++) {
-            gpu->next_event[task->unit] = task->next_event;
-            gpu->last_work[task->unit] = task->work + 1;
-            if (task->awaits_commit)
-                gpu->awaiting_commit[task->unit / 64] |= bit(task->unit % 64);
-            most_work = MAX(most_work, task->work);
-            gpu->sm_work += task->unit < gpu->config.sm_count ? task->work : 0;
-            *(task->unit < gpu->config.sm_count ? &sm_seconds : &memory_seconds) += task->seconds;
+    for (unsigned task = 0; task < gpu->task_count; task++) {
+        unsigned unit = gpu->tasks[task];
+        const struct report *report = &gpu->reports[unit];
+        gpu->next_event[unit] = report->next_event;
+        work.total += gpu->last_work[unit] = report->work + 1;
+        work.most = MAX(work.most, report->work);
+        if (unit < gpu->config.sm_count) {
+            note_sm(gpu, unit, report);
+            sm_seconds += report->seconds;
+        } else {
+            memory_seconds += report->seconds;
         }
     }
     if (gpu->options.measure_host_time) {
@@ -132,37 +121,37 @@ static uint64_t collect_results(struct gpu *gpu, unsigned worker_count, double s
             gpu->host_time.barrier_wait_seconds +=
                 seconds - (sm_seconds + memory_seconds) / gpu->crew.threads;
     }
-    return most_work;
+    return work;
 }
 
-static uint64_t share_tasks(struct gpu *gpu) {
-    deal_tasks(gpu);
+static struct quantum_work share_tasks(struct gpu *gpu) {
+    for (uint64_t index = 0, first = 0; index < gpu->crew.threads; first = gpu->task_ends[index++])
+        atomic_store_explicit(&gpu->workers[index].unclaimed, first << 32 | gpu->task_ends[index],
+                              memory_order_relaxed);
     double started = host_seconds();
     run_on_workers(gpu, do_share);
     double ended = host_seconds();
-    for (const struct worker *worker = gpu->workers; worker < gpu->workers + gpu->crew.threads;
-         worker++)
-        for (unsigned index = 0; index < worker->task_count; index++)
-            gpu->pacing.work += worker->tasks[index].work + 1;
+    struct quantum_work work = collect_reports(gpu, ended - started);
+    gpu->pacing.work += work.total;
     gpu->pacing.seconds += ended - started;
     pacing_judge(&gpu->pacing, ended);
-    return collect_results(gpu, gpu->crew.threads, ended - started);
+    return work;
 }
 
-static uint64_t run_due_units(struct gpu *gpu) {
-    struct worker *first = &gpu->workers[0];
+static struct quantum_work run_due_units(struct gpu *gpu) {
+    struct sm_worker *first = &gpu->workers[0].own;
     bool worth_sharing = list_tasks(gpu);
     if (worth_sharing && may_share(gpu))
         return share_tasks(gpu);
-    bool projects = worth_sharing && gpu->options.projected_threads.count;
-    double stolen = projects ? stolen_seconds() : 0, started = measured_seconds(gpu);
-    for (unsigned index = 0; index < first->task_count; index++)
-        run_task(gpu, &first->tasks[index], &first->own);
+    double started = measured_seconds(gpu), clock = started;
+    for (unsigned task = 0; task < gpu->task_count; task++)
+        run_task(gpu, gpu->tasks[task], first, &clock);
     if (gpu->sm_shared.timed)
-        hierarchy_publish(gpu->hierarchy, &first->own.context);
-    if (projects)
-        project_quantum(gpu, first->tasks, first->task_count, stolen_seconds() - stolen);
-    return collect_results(gpu, 1, measured_seconds(gpu) - started);
+        hierarchy_publish(gpu->hierarchy, &first->context);
+    struct quantum_work work = collect_reports(gpu, clock - started);
+    if (worth_sharing)
+        project_quantum(gpu);
+    return work;
 }
 
 void run_timed_quantum(struct gpu *gpu) {
@@ -172,5 +161,5 @@ void run_timed_quantum(struct gpu *gpu) {
 }
 
 uint64_t run_functional_quantum(struct gpu *gpu) {
-    return run_due_units(gpu);
+    return run_due_units(gpu).most;
 }

@@ -1,6 +1,16 @@
-// Makes the units, and gives each a home worker.
+// Makes the units, gives each a home worker, and runs one.
 
 #include "engine/machine.h"
+
+static void sort_by_home(struct gpu *gpu) {
+    unsigned count = 0;
+    for (unsigned worker = 0; worker < gpu->crew.threads; worker++) {
+        for (unsigned unit = 0; unit < gpu->unit_count; unit++)
+            if (crew_home(gpu->crew, unit, gpu->config.sm_count) == worker)
+                gpu->by_home[count++] = unit;
+        gpu->home_ends[worker] = count;
+    }
+}
 
 void units_set_mode(struct gpu *gpu, bool timed) {
     const struct config *config = &gpu->config;
@@ -10,8 +20,7 @@ void units_set_mode(struct gpu *gpu, bool timed) {
     gpu->now = round_up(gpu->now, gpu->epoch_cycles);
     dispatcher_set_lookahead(&gpu->dispatcher, timed ? gpu->epoch_cycles : 0);
     gpu->crew = (struct crew){gpu->options.threads, timed ? gpu->options.memory_threads : 0};
-    for (unsigned unit = 0; unit < gpu->unit_count; unit++)
-        gpu->home[unit] = crew_home(gpu->crew, unit, config->sm_count);
+    sort_by_home(gpu);
 }
 
 bool units_create(struct gpu *gpu, struct error *error) {
@@ -28,11 +37,14 @@ bool units_create(struct gpu *gpu, struct error *error) {
     gpu->sms = allocate(config->sm_count, sizeof(struct sm *));
     gpu->next_event = allocate_aligned(gpu->unit_count, sizeof *gpu->next_event);
     gpu->last_work = allocate(gpu->unit_count, sizeof *gpu->last_work);
-    gpu->home = allocate(gpu->unit_count, sizeof *gpu->home);
+    gpu->reports = allocate_aligned(gpu->unit_count, sizeof *gpu->reports);
+    gpu->by_home = allocate(gpu->unit_count, sizeof *gpu->by_home);
+    gpu->home_ends = allocate(gpu->options.threads, sizeof *gpu->home_ends);
+    gpu->placed_on = allocate_aligned(config->sm_count, sizeof *gpu->placed_on);
+    gpu->tasks = allocate_aligned(gpu->unit_count, sizeof *gpu->tasks);
+    gpu->task_ends = allocate(gpu->options.threads, sizeof *gpu->task_ends);
     for (unsigned unit = 0; unit < gpu->unit_count; unit++)
         gpu->next_event[unit] = NEVER;
-    for (unsigned index = 0; index < gpu->options.threads; index++)
-        gpu->workers[index].tasks = allocate_aligned(gpu->unit_count, sizeof(struct task));
     gpu->network_event = NEVER;
     memset(gpu->awaiting_commit, 0, sizeof gpu->awaiting_commit);
     units_set_mode(gpu, !gpu->options.functional);
@@ -45,19 +57,63 @@ void units_destroy(struct gpu *gpu) {
             sm_destroy(gpu->sms[index]);
     if (gpu->hierarchy)
         hierarchy_destroy(gpu->hierarchy);
-    for (unsigned index = 0; index < gpu->options.threads; index++)
-        free(gpu->workers[index].tasks);
     dispatcher_free(&gpu->dispatcher);
     free(gpu->sms);
     free(gpu->next_event);
     free(gpu->last_work);
-    free(gpu->home);
+    free(gpu->reports);
+    free(gpu->by_home);
+    free(gpu->home_ends);
+    ARRAY_FREE(gpu->placed);
+    free(gpu->placed_on);
+    free(gpu->tasks);
+    free(gpu->task_ends);
 }
 
-struct sm *units_sm(struct gpu *gpu, unsigned index) {
+void units_place_block(struct gpu *gpu, unsigned sm, const struct block_arrival *arrival) {
+    // What a block is taken to cost the host in its first quantum, for each of its warps.
+    enum { STARTING_WORK = 16 };
+    struct placed_list *list = &gpu->placed_on[sm];
+    ARRAY_PUSH(gpu->placed, {.arrival = *arrival});
+    *(list->first ? &gpu->placed.items[list->last - 1].next : &list->first) = gpu->placed.count;
+    list->last = gpu->placed.count;
+    gpu->next_event[sm] = MIN(gpu->next_event[sm], arrival->cycle);
+    gpu->last_work[sm] += STARTING_WORK * arrival->grid->block_warps;
+}
+
+static void run_sm(struct gpu *gpu, unsigned index, struct sm_worker *worker) {
     if (!gpu->sms[index])
         gpu->sms[index] = sm_create(&gpu->sm_shared, index, hierarchy_l1(gpu->hierarchy, index));
-    return gpu->sms[index];
+    struct sm *sm = gpu->sms[index];
+    for (uint32_t link = gpu->placed_on[index].first; link; link = gpu->placed.items[link - 1].next)
+        sm_assign_block(sm, &gpu->placed.items[link - 1].arrival);
+    if (sm->commit_cycle != gpu->epoch_end)
+        sm->block_ends.count = 0;
+    sm_begin_quantum(sm, worker, gpu->epoch_end);
+    uint64_t next_event = gpu->sm_shared.timed ? gpu->code->run_timed(sm, gpu->quantum_end)
+                                               : gpu->code->run_functional(sm, gpu->quantum_end);
+    if (gpu->crew.threads > 1 || gpu->options.projected_threads.count)
+        store_log_divide(&sm->log);
+    gpu->reports[index] =
+        (struct report){.next_event = next_event,
+                        .work = sm->work,
+                        .log = &sm->log,
+                        .log_shards = sm->log.shards,
+                        .block_ends = sm->block_ends.items,
+                        .block_end_count = sm->block_ends.count,
+                        .log_lines = MAX(sm->log.marked_lines, sm->log.entries.count),
+                        .awaits_commit = sm_awaits_commit(sm),
+                        .log_is_serial = sm->log.is_serial,
+                        .has_incident = sm->warnings.count || sm->fault.kind != FAULT_NONE};
+}
+
+void units_run(struct gpu *gpu, unsigned unit, struct sm_worker *worker) {
+    if (unit < gpu->config.sm_count)
+        return run_sm(gpu, unit, worker);
+    struct report *report = &gpu->reports[unit];
+    report->work = 0;
+    report->next_event = hierarchy_run_partition(gpu->hierarchy, unit - gpu->config.sm_count,
+                                                 gpu->quantum_end, &worker->context, &report->work);
 }
 
 uint64_t units_next_event(const struct gpu *gpu) {

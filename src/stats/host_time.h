@@ -12,11 +12,14 @@
     HOST_PART(barrier_wait, "waiting") \
     HOST_PART(serial, "serial")
 
+// How `warpmill scale` names a scratch file of its own to its runs (engine/projection.h).
+#define TASK_TIMES_VARIABLE "WARPMILL_SCALE_TASK_TIMES"
+
 struct host_time {
 #define HOST_PART(name, heading) double name##_seconds;
     HOST_PARTS(HOST_PART)
 #undef HOST_PART
-    double replay_seconds; // spent on the projections themselves, and in none of the parts
+    double replay_seconds; // on the projections, or taken for noise by them; in none of the parts
     // One for each of settings.projected_threads.
     struct projection {
         double saved_seconds; // by sharing the work, if barriers were free
