@@ -61,13 +61,12 @@ static uint64_t take_granules(struct address_space *space, uint64_t count) {
 }
 
 static void return_granules(struct address_space *space, struct stretch freed) {
-    holes_give(&space->holes, freed);
-    struct stretch last = space->holes.items[space->holes.count - 1];
+    struct stretch last = holes_give(&space->holes, freed);
     if (last.first + last.count < space->mapped_granules)
         return;
     munmap((void *)(space->base + last.first * GRANULE_BYTES), last.count * GRANULE_BYTES);
     space->mapped_granules = last.first;
-    space->holes.count--;
+    holes_truncate(&space->holes, last.first);
 }
 
 static uint64_t granules_needed(uint64_t offset, uint64_t bytes) {
@@ -99,7 +98,7 @@ void address_space_destroy(struct address_space *space) {
     munmap((void *)space->base, space->mapped_granules * GRANULE_BYTES);
     munmap(space->granule_regions, TABLE_BYTES);
     ARRAY_FREE(space->registered);
-    ARRAY_FREE(space->holes);
+    holes_truncate(&space->holes, 0);
     free(space);
 }
 

@@ -38,7 +38,7 @@ struct address_space {
     uint64_t base;
     struct region **granule_regions;
     ARRAY(struct region *) registered; // sorted by start
-    hole_list holes;                   // in granules; mapped, and zero
+    struct holes holes;                // in granules; mapped, and zero
     uint64_t mapped_granules;
     uint64_t capacity_bytes, used_bytes;
     uint64_t next_offset, next_registered;

@@ -7,8 +7,8 @@ enum { ALIGNMENT = 16 };
 
 struct device_heap {
     struct allocation *allocation;
-    hole_list holes;
-    hole_list freed;     // with --check memory: reused only when nothing else is left
+    struct holes holes;
+    stretch_list freed;  // with --check memory: reused only when nothing else is left
     struct lookup sizes; // of what is handed out, by address
     uint64_t used_bytes;
     uint64_t restored_end; // of the last block that came from a checkpoint
@@ -98,8 +98,11 @@ bool device_heap_free(struct context *context, uint64_t address) {
     // A block from a checkpoint may have no gap.
     uint64_t gap = address < heap->restored_end ? 0 : gap_bytes(context);
     shadow_set(region, address, bytes, BYTE_FREED);
-    holes_give(region->shadow ? &heap->freed : &heap->holes,
-               (struct stretch){address, bytes + gap});
+    struct stretch room = {address, bytes + gap};
+    if (region->shadow)
+        ARRAY_PUSH(heap->freed, room);
+    else
+        holes_give(&heap->holes, room);
     return true;
 }
 
@@ -147,7 +150,7 @@ void device_heap_destroy(struct context *context) {
     if (!heap)
         return;
     allocation_drop(context, heap->allocation);
-    ARRAY_FREE(heap->holes);
+    holes_truncate(&heap->holes, 0);
     ARRAY_FREE(heap->freed);
     lookup_clear(&heap->sizes);
     free(heap);
