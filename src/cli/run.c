@@ -67,7 +67,7 @@ static bool prepare_outputs(struct error *error) {
 }
 
 // Without this, an earlier run's file could pass for this one's.
-static void explain_missing_outputs(void) {
+static void explain_missing_outputs(bool program_failed) {
     for (const struct setting *row = setting_table; row < setting_table + SETTING_COUNT; row++) {
         const char *path = output_path(row);
         if (!path || output_is_direct(path) || written_in_this_run(path))
@@ -80,7 +80,7 @@ static void explain_missing_outputs(void) {
         else if (written_in_this_run(partial))
             notify("the program ended abruptly; what had finished is in %s%s%s", partial,
                    has_early ? " and " : "", has_early ? early : "");
-        else
+        else if (!program_failed) // it has then given a message of its own
             notify("%s was not written: the program never used the GPU", path);
         free(early);
         free(partial);
@@ -100,8 +100,6 @@ int run_command(int count, char **arguments) {
         !run_program(path, arguments + optind, &status, &error))
         fatal("%s", error.message);
     free(path);
-    // A failing status comes with a message of its own.
-    if (status == 0 || WIFSIGNALED(status))
-        explain_missing_outputs();
+    explain_missing_outputs(WIFEXITED(status) && WEXITSTATUS(status));
     exit_like(status);
 }

@@ -93,7 +93,8 @@ def test_each_refused_kernel_is_named_once(folder: Path) -> None:
     assert run.stderr.count("%pm0") == run.stderr.count("%pm1") == 1, run
 
 
-@cases(["--stats", "--dump-d2h", "--lines", "--gpgpusim-log"])
+@cases(["--stats", "--dump-d2h", "--lines", "--timeline", "--gpgpusim-log", "--checkpoint"])
 def test_full_disk(folder: Path, flag: str) -> None:
-    run = simulate(folder, "lifecycle", flags=[flag, "/dev/full"], status=None)
+    run = execute(folder, WARPMILL, "run", "--quiet", flag, "/dev/full", program("lifecycle"),
+                  status=1)
     assert_refused(run, "/dev/full", "No space left")

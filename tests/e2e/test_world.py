@@ -85,6 +85,12 @@ def test_a_crash_keeps_launches_that_finished_out_of_order(folder: Path) -> None
     assert launches(folder) == {"stats.json": 5}
 
 
+@cases([("segfault", -signal.SIGSEGV), ("abort", -signal.SIGABRT), ("_exit", 3)])
+def test_a_sudden_end_keeps_the_finished_launches(folder: Path, case: tuple[str, int]) -> None:
+    run = limited(folder, "-c 0", case[0], status=case[1])
+    assert "out.json.partial" in run.stderr and launches(folder) == {"out.json.partial": 1}, run
+
+
 def limited(folder: Path, limit: str, name: str, status: int | None = 0) -> Result:
     return execute(folder, "sh", "-c", f'trap "" XFSZ; ulimit {limit}; exec "$@"', "sh", WARPMILL,
                    "run", "--quiet", "--threads=2", "--stats=out.json", program("world"), name,
@@ -93,9 +99,16 @@ def limited(folder: Path, limit: str, name: str, status: int | None = 0) -> Resu
 
 def test_a_disk_that_fills_keeps_what_was_written(folder: Path) -> None:
     run = limited(folder, "-f 64", "many", status=1)
-    assert "cannot write" in run.stderr and "is in " in run.stderr, run
+    assert "cannot write" in run.stderr and "out.json.partial" in run.stderr, run
     assert list(launches(folder)) == ["out.json.partial"]
     assert 1 < launches(folder)["out.json.partial"] < 50
+
+
+def test_a_full_disk_is_found_before_the_simulation(folder: Path) -> None:
+    (folder / "out.json").write_text("old")
+    run = limited(folder, "-f 0", "none", status=1)
+    assert_refused(run, "cannot write", "out.json")
+    assert not run.stdout and [path.read_text() for path in folder.iterdir()] == ["old"]
 
 
 def test_a_limit_on_memory_is_an_allocation_error_or_a_message(folder: Path) -> None:
@@ -120,6 +133,14 @@ def test_exec_finishes_the_work_and_the_statistics(folder: Path, case: tuple[str
 def test_ranks_each_get_a_file(folder: Path) -> None:
     assert sorted(simulate(folder, "world", "ranks").stdout.split()) == ["0", "1", "2"]
     assert launches(folder) == {"stats.json": 1, "stats.2.json": 1, "stats.3.json": 1}
+
+
+@cases([("cuda", "opencl"), ("opencl", "cuda")])
+def test_cuda_and_opencl_each_get_a_file(folder: Path, apis: tuple[str, str]) -> None:
+    run = simulate(folder, "cuda_and_opencl", *apis)
+    assert "stats.2.json" in run.stderr and launches(folder) == {"stats.json": 1, "stats.2.json": 1}
+    assert [read(folder / name)["kernels"][0]["name"] for name in ("stats.json", "stats.2.json")] \
+        == [f"from_{api}" for api in apis]
 
 
 @cases(MODES)

@@ -110,6 +110,12 @@ int main(int, char **arguments) {
             nothing<<<1, 1, 0, other>>>();
         cudaStreamSynchronize(other);
         raise(SIGKILL);
+    } else if (name == "segfault") {
+        raise(SIGSEGV);
+    } else if (name == "abort") {
+        abort();
+    } else if (name == "_exit") {
+        _exit(3);
     } else if (name == "many") {
         for (int launch = 0; launch < 50; launch++)
             nothing<<<1, 1>>>();
