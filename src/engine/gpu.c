@@ -7,8 +7,11 @@
 
 struct gpu *gpu_create(const struct config *config, const struct engine_options *options,
                        struct error *error) {
-    unsigned threads = options->threads ? options->threads : placement_core_count();
+    struct placement *placement = options->threads ? NULL : placement_create(0);
+    unsigned threads = placement ? placement_workers(placement) : options->threads;
     if (options->memory_threads >= threads) {
+        if (placement)
+            placement_destroy(placement);
         fail(error,
              "--mem-threads %u leaves none of the %u threads for the SMs; lower it or raise "
              "--threads",
@@ -19,6 +22,7 @@ struct gpu *gpu_create(const struct config *config, const struct engine_options 
     gpu->config = *config;
     gpu->options = *options;
     gpu->options.threads = threads;
+    gpu->placement = placement;
     gpu->code = core_code(options->simd);
     gpu->memory = address_space_create(config->gpu_memory_size);
     gpu->next_code_line = 1;
@@ -44,6 +48,8 @@ struct gpu *gpu_create(const struct config *config, const struct engine_options 
 void gpu_destroy(struct gpu *gpu) {
     if (gpu->team)
         team_destroy(gpu->team);
+    if (gpu->placement)
+        placement_destroy(gpu->placement);
     units_destroy(gpu);
     for (unsigned slot = 0; slot < LAUNCH_SLOTS; slot++)
         if (gpu->slots[slot].grid)

@@ -61,7 +61,6 @@ void placement_plan(hwloc_topology_t topology, hwloc_const_cpuset_t allowed, int
 
 struct placement *placement_create(unsigned workers) {
     struct placement *placement = NEW(struct placement);
-    placement->workers = workers;
     placement->quota_cpus = cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
     placement->first_cpu = sched_getcpu();
     placement->allowed = hwloc_bitmap_alloc();
@@ -78,7 +77,13 @@ struct placement *placement_create(unsigned workers) {
     if (hwloc_get_cpubind(*topology, placement->allowed, HWLOC_CPUBIND_PROCESS))
         hwloc_bitmap_copy(placement->allowed, present);
     hwloc_bitmap_and(placement->allowed, placement->allowed, present);
+    unsigned cores = count_cores(*topology, placement->allowed);
+    placement->workers = workers ? workers : MAX(MIN(cores, placement->quota_cpus), 1);
     return placement;
+}
+
+unsigned placement_workers(const struct placement *placement) {
+    return placement->workers;
 }
 
 void placement_destroy(struct placement *placement) {
@@ -89,11 +94,10 @@ void placement_destroy(struct placement *placement) {
 }
 
 unsigned placement_core_count(void) {
-    struct placement *placement = placement_create(1);
-    unsigned count = count_cores(placement->topology, placement->allowed);
-    count = MIN(count, placement->quota_cpus);
+    struct placement *placement = placement_create(0);
+    unsigned count = placement->workers;
     placement_destroy(placement);
-    return count ? count : 1;
+    return count;
 }
 
 unsigned placement_cpu_count(void) {

@@ -19,7 +19,9 @@ void placement_plan(hwloc_topology_t topology, hwloc_const_cpuset_t allowed, int
 
 struct placement;
 
+// With 0 workers, there is one for each core. Reading the host's topology takes milliseconds.
 struct placement *placement_create(unsigned workers);
+unsigned placement_workers(const struct placement *placement);
 void placement_destroy(struct placement *placement);
 bool placement_is_crowded(const struct placement *placement);
 

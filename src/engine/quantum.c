@@ -1,5 +1,6 @@
 // One quantum: the units that have something to do are shared among the workers.
 
+#include "engine/placement.h"
 #include "engine/projection.h"
 
 #include <fenv.h>
@@ -62,8 +63,10 @@ void run_on_workers(struct gpu *gpu, team_job *job) {
         }
         return;
     }
+    if (!gpu->placement)
+        gpu->placement = placement_create(threads);
     if (!gpu->team)
-        gpu->team = team_create(threads);
+        gpu->team = team_create(gpu->placement);
     team_run(gpu->team, job, gpu);
 }
 

@@ -96,11 +96,12 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-struct team *team_create(unsigned size) {
+struct team *team_create(struct placement *placement) {
+    unsigned size = placement_workers(placement);
     struct team *team = NEW(struct team);
     team->size = size;
     team->seats = allocate_aligned(size, sizeof *team->seats);
-    team->placement = placement_create(size);
+    team->placement = placement;
     // With more threads than CPUs, a spinning thread only keeps a working one off its CPU.
     team->spins = placement_is_crowded(team->placement) ? 0 : SPINS_BEFORE_SLEEP;
 
@@ -125,7 +126,6 @@ void team_destroy(struct team *team) {
         announce(&team->seats[worker], DISMISSED);
         pthread_join(team->seats[worker].thread, NULL);
     }
-    placement_destroy(team->placement);
     free(team->seats);
     free(team);
 }

@@ -9,13 +9,14 @@
 
 #include <stdbool.h>
 
+struct placement;
 struct team;
 
 // Called once for each worker number, though not always on that worker's thread.
 typedef void team_job(void *argument, unsigned worker);
 
-// Starts the threads, and places them (engine/placement.h).
-struct team *team_create(unsigned size);
+// Starts and places the threads of a placement, which must outlive the team.
+struct team *team_create(struct placement *placement);
 void team_destroy(struct team *team);
 
 // The first of a series also places the calling thread, until team_release_caller().
