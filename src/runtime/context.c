@@ -62,6 +62,7 @@ static bool create_gpu(struct context *context, struct error *error) {
                                      .simd = settings->simd,
                                      .measure_host_time = settings->host_time,
                                      .projected_threads = settings->projected_threads,
+                                     .task_times_path = getenv(TASK_TIMES_VARIABLE),
                                      .serve = service_answer,
                                      .runtime = context};
     context->gpu = gpu_create(&context->config, &options, error);
