@@ -45,9 +45,8 @@ void dispatcher_note_end(struct dispatcher *dispatcher, unsigned sm, const struc
                               end->grid->footprint};
     size_t place = dispatcher->releases_done;
     for (size_t count = dispatcher->releases.count - place; count; count /= 2)
-        place += dispatcher->releases.items[place + count / 2].cycle <= release.cycle
-                     ? count - count / 2
-                     : 0;
+        place += (dispatcher->releases.items[place + count / 2].cycle <= release.cycle) *
+                 (count - count / 2);
     *ARRAY_INSERT(dispatcher->releases, place) = release;
 }
 
