@@ -88,16 +88,11 @@ struct gpu {
     struct crew crew;
     struct pacing pacing;
     struct host_time host_time;
-<<<<<<< Updated upstream
     int task_times; // a file or -1; see engine/projection.h
     off_t task_times_offset;
-    struct worker *workers; // options.threads of them
-    struct team *team;      // NULL until a quantum is worth sharing
-=======
     struct worker *workers;      // options.threads of them
     struct placement *placement; // NULL until it is needed
     struct team *team;           // NULL until a quantum is worth sharing
->>>>>>> Stashed changes
 
     struct dispatcher dispatcher;
     struct dispatch slots[LAUNCH_SLOTS]; // in use if they have a grid
