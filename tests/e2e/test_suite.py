@@ -79,6 +79,18 @@ def test_every_kind_of_ending_is_told_apart_and_none_stops_the_study(folder: Pat
     assert "9 of 18 runs to do" in suite(folder, "--retry", status=1).stderr
 
 
+def test_a_usual_hash_confirms_a_result_but_fails_none(folder: Path) -> None:
+    simulate(folder, "vector_add", 10, flags=["--dump-d2h=d2h"])
+    fnv = 0xcbf29ce484222325
+    for byte in (folder / "d2h").read_bytes():
+        fnv = (fnv ^ byte) * 0x100000001b3 % 2**64
+    write_suite(folder, f"program = add\nusual-d2h-hash = {fnv:016x}\n"
+                "[usual]\narguments = 10\n[other]\narguments = 11\n")
+    assert "other on h100: ok: not the usual result" in suite(folder).stderr
+    runs = read_study(folder / "results")["runs"]
+    assert [(run["checked"], bool(run["reason"])) for run in runs] == [(True, False), (False, True)]
+
+
 def test_a_fault_that_the_program_ignores_is_a_failure(folder: Path) -> None:
     (folder / "faults").symlink_to(program("faults"))
     write_suite(folder, "[script]\narguments = a './faults trap; exit 0'\n")

@@ -123,7 +123,7 @@ static bool compare(const json_t *names, const json_t *bounds, const char *work,
     return same;
 }
 
-static bool check_copies(const char *expected, struct error *error) {
+bool check_copies(const char *expected, struct error *error) {
     uint64_t hash = HASH_START;
     return hash_path(&hash, D2H_FILE, error) &&
            (hash == strtoull(expected, NULL, 16) ||

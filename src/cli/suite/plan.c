@@ -85,7 +85,7 @@ static json_t *form_flags(const struct study *study, const json_t *form) {
     for (const char *const *key = flag_keys; key < flag_keys + COUNT_OF(flag_keys); key++)
         if (workload_words(form, *key) && !json_object_get(flags, *key))
             json_object_set_new(flags, *key, json_string(workload_word(form, *key, "")));
-    if (workload_words(form, "d2h-hash"))
+    if (workload_words(form, "d2h-hash") || workload_words(form, "usual-d2h-hash"))
         json_object_set_new(flags, "dump-d2h", json_string(D2H_FILE));
     return flags;
 }

@@ -53,11 +53,11 @@ size_t study_summarise(const struct study *study) {
     size_t succeeded = 0, failed = 0;
     ARRAY_FOR_EACH (run, study->runs) {
         succeeded += result_succeeded(run->result);
-        if (!run->result || result_succeeded(run->result))
-            continue;
-        failed++;
-        notify("%s on %s: %s: %s", run->workload->name, run->config->name,
-               text_member(run->result, "status"), text_member(run->result, "reason"));
+        failed += run->result && !result_succeeded(run->result);
+        const char *reason = text_member(run->result, "reason");
+        if (*reason && !result_is(run->result, "limited"))
+            notify("%s on %s: %s: %s", run->workload->name, run->config->name,
+                   text_member(run->result, "status"), reason);
     }
     size_t unfinished = study->runs.count - study->ended_runs;
     if (unfinished)

@@ -127,6 +127,7 @@ static const struct suite_key {
     {"compare", "OUTPUT REFERENCE", 2, 2, true, NULL, 0},
     {"tolerance", "RELATIVE [ABSOLUTE]", 0, 2, false, check_tolerance, 2},
     {"d2h-hash", "HASH", 0, 1, false, check_hash, 1},
+    {"usual-d2h-hash", "HASH", 0, 1, false, check_hash, 1},
 };
 
 struct parser {

@@ -183,6 +183,20 @@ static bool check_ending(const struct task *task, int wait_status, json_t *figur
     return true;
 }
 
+// Another build of the program may rightly give other bits, so a difference only earns a remark.
+static bool has_usual_result(const struct task *task, json_t *result) {
+    struct error error;
+    const char *hash = workload_word(task->workload, "usual-d2h-hash", NULL);
+    if (!hash || !result_is(result, "ok"))
+        return false;
+    if (check_copies(hash, &error))
+        return true;
+    SCOPED_TEXT *remark = format_text(
+        "not the usual result: %s; other compiler flags or seeds can cause that", error.message);
+    json_object_set_new(result, "reason", printable_string(remark));
+    return false;
+}
+
 static json_t *judge(const struct task *task, const struct ending *ending) {
     struct error error;
     if (ending->timed_out) {
@@ -199,6 +213,7 @@ static json_t *judge(const struct task *task, const struct ending *ending) {
     json_t *result = checked && !check_result(task->workload, task->work, &error)
                          ? make_result("wrong", error.message)
                          : make_result(*limit ? "limited" : "ok", reason);
+    checked |= has_usual_result(task, result);
     json_object_set_new(result, "checked", json_boolean(checked));
     if (result_succeeded(result))
         json_object_update(result, figures);

@@ -58,3 +58,5 @@ bool read_run_statistics(json_t *result);
 bool workload_has_checks(const json_t *workload);
 // `work` is where the program ran.
 bool check_result(const json_t *workload, const char *work, struct error *error);
+// Whether the run's device-to-host copies have that hash.
+bool check_copies(const char *expected, struct error *error);
