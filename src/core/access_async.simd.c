@@ -240,7 +240,7 @@ static void test_phases(const struct uop *op, struct warp *warp, const struct ad
     lane_mask ended = phases_ended(warp, op, at->lanes);
     write_predicate(&warp->registers, uop_dst(op, 0), ended, lanes);
     lane_mask failed = at->lanes & ~ended;
-    if (failed && ((const struct step *)op)->endless && note_stuck_lanes(warp, op, failed))
+    if (failed && note_stuck_lanes(warp, op, failed))
         return;
     uint64_t patience_nanoseconds =
         src_row(&warp->registers, op, MBARRIER_BYTES_SOURCE)->u32[lowest_bit(lanes)];

@@ -4,6 +4,7 @@
 // memory as of the last commit. Surface accesses are global ones, and go through the store log.
 
 #include "core/addresses.h"
+#include "core/memory_check.h"
 #include "isa/texture/sample.h"
 
 struct warp_fetch {
@@ -118,6 +119,8 @@ static ALWAYS_INLINE void read_sized(struct warp_fetch *self, const struct image
     } else {
         load_texels(words, base, &at, bytes);
     }
+    if (UNLIKELY(warp->sm->gpu->checks_memory))
+        memory_check_texels(warp, base, &at.low, lanes, bytes);
     if (!warp->access)
         return;
     if (self->fetch.texture->image.tiled) {

@@ -28,22 +28,52 @@ void warp_fault(struct warp *warp, const struct uop *op, unsigned lane, enum fau
         warp->sm->fault = locate(warp, op, lane, kind, detail);
 }
 
+const struct spaced_variable *variable_beside(const struct kernel *kernel, uint64_t address,
+                                              uint32_t pc) {
+    const struct spaced_variable *found = NULL;
+    for (uint32_t index = 0; index < kernel->spaced_count; index++) {
+        const struct spaced_variable *variable = &kernel->spaced[index];
+        uint64_t window = variable->entry_pc == IN_SHARED_MEMORY ? WINDOW_SHARED : WINDOW_LOCAL;
+        uint64_t offset = address - (window << 32 | variable->offset);
+        bool in_margin =
+            offset >= variable->bytes &&
+            offset + variable->margin_bytes < variable->bytes + 2 * variable->margin_bytes;
+        // Frames overlap, and that of the op's own function is the likeliest.
+        if (in_margin && (!found || variable->entry_pc <= pc))
+            found = variable;
+    }
+    return found;
+}
+
+static struct stretch bounds_near(const struct warp *warp, const struct uop *op, uint64_t address) {
+    const struct grid *grid = warp->grid;
+    const struct kernel *kernel = grid->program->kernel;
+    const struct region *region = address_space_near(warp->sm->gpu->memory, address);
+    if (region)
+        return (struct stretch){region->start, region->bytes};
+    uint64_t window = address >> 32, start = window << 32;
+    const struct spaced_variable *variable =
+        variable_beside(kernel, address, program_pc(grid->program, op));
+    uint32_t dynamic_bytes = window == WINDOW_SHARED ? grid->launch->dynamic_shared_bytes : 0;
+    uint64_t dynamic_start = start + grid->shared_bytes - dynamic_bytes;
+    // Dynamic shared memory follows the last margin, and has a claim to half of it.
+    if (dynamic_bytes && (!variable || address + variable->margin_bytes / 2 >= dynamic_start))
+        return (struct stretch){dynamic_start, dynamic_bytes};
+    if (variable)
+        return (struct stretch){start + variable->offset, variable->bytes};
+    return (struct stretch){start, window == WINDOW_SHARED  ? grid->shared_bytes
+                                   : window == WINDOW_LOCAL ? grid->local_bytes
+                                                            : kernel->parameter_bytes};
+}
+
 static void refuse_stray_access(struct warp *warp, const struct uop *op, unsigned lane,
                                 uint64_t address) {
-    const struct grid *grid = warp->grid;
     const struct region *region = address_space_near(warp->sm->gpu->memory, address);
-    uint64_t window = address >> 32;
-    struct stretch bounds = {window << 32, window == WINDOW_SHARED ? grid->shared_bytes
-                                           : window == WINDOW_LOCAL
-                                               ? grid->local_bytes
-                                               : grid->program->kernel->parameter_bytes};
-    if (warp->sm->fault.kind != FAULT_NONE)
-        bounds = warp->sm->fault.bounds;
-    else if (region)
-        bounds = (struct stretch){region->start, region->bytes};
+    bool is_first = warp->sm->fault.kind == FAULT_NONE;
     warp_fault(warp, op, lane, region && region->freed ? FAULT_USE_AFTER_FREE : FAULT_OUT_OF_BOUNDS,
                address);
-    warp->sm->fault.bounds = bounds;
+    if (is_first)
+        warp->sm->fault.bounds = bounds_near(warp, op, address);
 }
 
 void warp_warn(struct warp *warp, const struct uop *op, unsigned lane, enum warning warning,

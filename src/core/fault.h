@@ -32,6 +32,9 @@ void warp_fault(struct warp *warp, const struct uop *op, unsigned lane, enum fau
                 uint64_t detail);
 void warp_warn(struct warp *warp, const struct uop *op, unsigned lane, enum warning warning,
                uint64_t detail);
+// The variable in whose margin a generic address lies, for the op at `pc`; or NULL.
+const struct spaced_variable *variable_beside(const struct kernel *kernel, uint64_t address,
+                                              uint32_t pc);
 
 // Between quanta.
 void sm_report_warnings(struct sm *sm);

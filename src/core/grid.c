@@ -8,7 +8,7 @@ static void fill_constants(struct grid *grid, const struct config *config,
     const struct kernel *kernel = launch->kernel;
     uint32_t values[LAUNCH_VALUE_COUNT] = {
         [LAUNCH_DYNAMIC_SHARED_BYTES] = launch->dynamic_shared_bytes,
-        [LAUNCH_TOTAL_SHARED_BYTES] = grid->shared_bytes,
+        [LAUNCH_TOTAL_SHARED_BYTES] = kernel->shared_bytes + launch->dynamic_shared_bytes,
         [LAUNCH_SM_COUNT] = config->sm_count,
         [LAUNCH_WARP_SLOTS] = config->sm_max_warps,
         [LAUNCH_ID] = grid->id,
@@ -66,6 +66,7 @@ struct grid *grid_create(struct launch *launch, struct program *program, uint64_
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     uint32_t warps = divide_up(threads, WARP_SIZE);
     uint32_t stack_bytes = kernel->needs_stack ? launch->stack_bytes : 0;
+    uint32_t shared_bytes = kernel->shared_bytes + launch->dynamic_shared_bytes;
     struct grid *grid = NEW(struct grid);
     *grid = (struct grid){
         .launch = launch,
@@ -73,14 +74,15 @@ struct grid *grid_create(struct launch *launch, struct program *program, uint64_
         .id = id,
         .block_threads = threads,
         .block_warps = warps,
-        .shared_bytes = kernel->shared_bytes + launch->dynamic_shared_bytes,
-        .local_bytes = round_up(kernel->local_bytes + stack_bytes, sizeof(uint32_t)),
+        .shared_bytes = shared_bytes + kernel->shared_margin_bytes,
+        .local_bytes = round_up(kernel->local_bytes + kernel->local_margin_bytes + stack_bytes,
+                                sizeof(uint32_t)),
         .constants = allocate_aligned(kernel->constant_count, sizeof(row)),
         .thread_index = allocate_aligned(warps, 3 * sizeof(row)),
         .worker_count = worker_count,
         .tallies = allocate_aligned(worker_count, sizeof(struct worker_tallies)),
     };
-    grid->footprint = block_footprint(config, threads, launch->registers, grid->shared_bytes);
+    grid->footprint = block_footprint(config, threads, launch->registers, shared_bytes);
     grid->blocks_per_sm = blocks_per_sm(config, grid->footprint);
     fill_constants(grid, config, memory);
     fill_thread_index(grid);

@@ -1,86 +1,41 @@
 #include "core/mbarrier_deadlock.h"
 
+#include "core/endless_wait.h"
 #include "core/sm.h"
-#include "isa/mbarrier.h"
 
-// A walk over the ops that can follow a failed test. `failed` is a predicate that is known to be
-// false on every way to the op, or NOTHING_KNOWN.
-enum { UNVISITED = 0, NOTHING_KNOWN = 1 };
-
-struct walk {
-    const struct uop *test;
-    operand *failed; // by op
-    ARRAY(uint32_t) pending;
-};
-
-static void visit(struct walk *walk, uint32_t pc, operand failed) {
-    operand merged =
-        walk->failed[pc] == UNVISITED || walk->failed[pc] == failed ? failed : NOTHING_KNOWN;
-    if (merged != walk->failed[pc])
-        ARRAY_PUSH(walk->pending, pc);
-    walk->failed[pc] = merged;
-}
-
-static bool is_same_test(const struct uop *op, const struct uop *test) {
-    return op->opcode == UOP_MBARRIER && op->type == MBARRIER_TEST && op->guard == ALWAYS &&
-           op->offset == test->offset && uop_src(op, 0) == uop_src(test, 0) &&
-           uop_src(op, MBARRIER_COUNT_SOURCE) == uop_src(test, MBARRIER_COUNT_SOURCE);
-}
-
-// False if the op could end the wait, or be seen by others.
-static bool follow(struct walk *walk, const struct uop *op, uint32_t pc) {
-    operand failed = walk->failed[pc];
-    if (op->guard == failed) {
-        visit(walk, pc + 1, failed);
-    } else if (is_same_test(op, walk->test)) {
-        visit(walk, pc + 1, uop_dst(op, 0));
-    } else if (op->opcode == UOP_BRANCH) {
-        visit(walk, op->target, failed);
-        if (op->guard != ALWAYS && op->guard != operand_not(failed))
-            visit(walk, pc + 1, failed);
-    } else if (opcode_table[op->opcode].effect == EFFECT_NONE || op->opcode == UOP_SLEEP ||
-               op->opcode == UOP_READ_CLOCK) {
-        for (unsigned index = 0; index < op->dst_count; index++) {
-            operand result = uop_dst(op, index);
-            if (result == uop_src(walk->test, 0) ||
-                result == uop_src(walk->test, MBARRIER_COUNT_SOURCE))
-                return false;
-            failed = result == failed ? NOTHING_KNOWN : failed;
-        }
-        visit(walk, pc + 1, failed);
-    } else {
-        return false;
-    }
-    return true;
-}
-
-bool is_endless_wait(const struct kernel *kernel, uint32_t pc) {
-    const struct uop *test = &kernel->code[pc];
-    if (!is_same_test(test, test))
-        return false;
-    struct walk walk = {test, .failed = allocate(kernel->op_count, sizeof *walk.failed)};
-    visit(&walk, pc + 1, uop_dst(test, 0));
-    bool endless = true;
-    while (endless && walk.pending.count) {
-        pc = walk.pending.items[--walk.pending.count];
-        endless = follow(&walk, &kernel->code[pc], pc);
-    }
-    ARRAY_FREE(walk.pending);
-    free(walk.failed);
-    return endless;
-}
-
-static bool is_all_stuck(const struct warp *warp) {
-    lane_mask waiting = warp->stuck_lanes;
+static lane_mask lanes_off_barriers(const struct warp *warp) {
+    lane_mask lanes = warp->live;
     for (unsigned index = 0; index < warp->path_count; index++)
         if (warp->paths[index].state == PATH_AT_BARRIER)
-            waiting |= warp->paths[index].lanes;
-    return waiting == warp->live;
+            lanes &= ~warp->paths[index].lanes;
+    return lanes;
+}
+
+static lane_mask endless_lanes(const struct warp *warp, lane_mask lanes, uint32_t pc) {
+    FOR_EACH_BIT (lane, lanes)
+        if (!is_endless_wait(warp, lane, pc))
+            return 0;
+    return lanes;
+}
+
+// `pc` is that of the active lanes.
+static bool waits_for_ever(const struct warp *warp, uint32_t pc) {
+    // Its registers must hold their values.
+    if (warp->owed_until > warp->sm->now ||
+        (warp->active && warp->grid->program->kernel->code[pc - !!pc].opcode == UOP_SERVICE))
+        return false;
+    lane_mask endless = endless_lanes(warp, warp->active, pc);
+    for (const struct path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        if (path->state == PATH_READY || path->state == PATH_SPINNING)
+            endless |= endless_lanes(warp, path->lanes, path->pc);
+    FOR_EACH_BIT (join, warp->joins_in_use)
+        endless |= endless_lanes(warp, warp->joins[join].arrived, warp->joins[join].pc);
+    return endless && endless == lanes_off_barriers(warp);
 }
 
 bool note_stuck_lanes(struct warp *warp, const struct uop *op, lane_mask lanes) {
     struct block *block = warp->block;
-    if (block->late_arrivals.count)
+    if (block->late_arrivals.count || warp->sm->fault.kind != FAULT_NONE)
         return false;
     warp->stuck_lanes = lanes | (block->stuck_warps & bit(warp->slot) ? warp->stuck_lanes : 0);
     warp->stuck_pc = program_pc(warp->grid->program, op);
@@ -89,8 +44,16 @@ bool note_stuck_lanes(struct warp *warp, const struct uop *op, lane_mask lanes) 
     if (running & ~block->stuck_warps)
         return false;
     FOR_EACH_BIT (slot, running)
-        if (!is_all_stuck(warp->sm->warps[slot]))
+        if (lanes_off_barriers(warp->sm->warps[slot]) & ~warp->sm->warps[slot]->stuck_lanes)
             return false;
+    // After a proof that fails, every lane must fail a test again before the next is tried.
+    block->stuck_warps = 0;
+    FOR_EACH_BIT (slot, running) {
+        const struct warp *other = warp->sm->warps[slot];
+        if (!waits_for_ever(other, other == warp ? warp->stuck_pc + 1 : other->pc))
+            return false;
+    }
+    block->stuck_warps = running;
     warp_fault(warp, op, lowest_bit(lanes), FAULT_DEADLOCK, 0);
     return true;
 }

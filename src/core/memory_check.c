@@ -11,6 +11,9 @@ struct sm_shadows {
     uint8_t *shared[MAX_BLOCK_SLOTS];
     uint8_t *local[MAX_WARP_SLOTS]; // one lane's after another's
     struct undefined_values undefined[MAX_WARP_SLOTS];
+    // Of the texture op that is being executed: the lanes that have read a texel of each kind.
+    lane_mask written_texels, unwritten_texels;
+    uint64_t unwritten_addresses[WARP_SIZE];
 };
 
 static void renew(uint8_t **shadow, size_t bytes) {
@@ -18,10 +21,26 @@ static void renew(uint8_t **shadow, size_t bytes) {
     *shadow = allocate(bytes, 1);
 }
 
+// Frames overlap, so a variable's bytes may have been another's margin.
+static void open_variables(const struct kernel *kernel, uint32_t entry_pc, uint8_t *states) {
+    const struct spaced_variable *variable = kernel->spaced, *end = variable + kernel->spaced_count;
+    for (uint32_t count = kernel->spaced_count; count > 1; count -= count / 2)
+        variable += variable[count / 2 - 1].entry_pc < entry_pc ? count / 2 : 0;
+    for (; variable < end && variable->entry_pc == entry_pc; variable++) {
+        uint8_t *own = states + variable->offset;
+        memset(own - variable->margin_bytes, BYTE_UNALLOCATED, variable->margin_bytes);
+        memset(own + variable->bytes, BYTE_UNALLOCATED, variable->margin_bytes);
+        for (uint32_t index = 0; index < variable->bytes; index++)
+            own[index] = own[index] == BYTE_WRITTEN;
+    }
+}
+
 void memory_check_start_block(struct sm *sm, const struct block *block) {
     if (!sm->shadows)
         sm->shadows = NEW(struct sm_shadows);
     renew(&sm->shadows->shared[block - sm->blocks], block->grid->shared_bytes);
+    open_variables(block->grid->program->kernel, IN_SHARED_MEMORY,
+                   sm->shadows->shared[block - sm->blocks]);
     FOR_EACH_BIT (slot, block->warps) {
         renew(&sm->shadows->local[slot], (size_t)block->grid->local_bytes * WARP_SIZE);
         undefined_clear(&sm->shadows->undefined[slot]);
@@ -133,6 +152,43 @@ static void note_private_write(const struct warp *warp, const struct uop *op, un
         states[index] = undefined >> index / sizeof(uint32_t) & 1 ? BYTE_UNWRITTEN : BYTE_WRITTEN;
 }
 
+// A narrow read may be of a byte that happens to equal its part of the mark, so it is let pass.
+static uint64_t unmarked_bytes(const struct sm *sm, uint64_t address, unsigned bytes) {
+    const struct region *region = address_space_near(sm->gpu->memory, address);
+    uint64_t written = low_bits(bytes);
+    if (!region || !starts_marked(region) || !region_holds(region, address, bytes))
+        return written;
+    for (unsigned offset = 0; offset + sizeof(uint32_t) <= bytes; offset += sizeof(uint32_t))
+        if (is_marked_unwritten(address + offset))
+            written &= ~(low_bits(sizeof(uint32_t)) << offset);
+    return written;
+}
+
+// A bit for each byte that is in that state, as of the last commit.
+static uint64_t bytes_in_state(const uint8_t *states, unsigned bytes, enum byte_state state) {
+    uint64_t found = 0;
+    for (unsigned index = 0; index < bytes; index++)
+        found |= (uint64_t)(states[index] == state) << index;
+    return found;
+}
+
+// Returns whether it has faulted the warp.
+static bool refuse_unallocated(struct warp *warp, const struct uop *op, unsigned lane,
+                               uint64_t address, const uint8_t *states, unsigned bytes) {
+    uint64_t freed = bytes_in_state(states, bytes, BYTE_FREED);
+    uint64_t outside = bytes_in_state(states, bytes, BYTE_UNALLOCATED);
+    // A load may have been widened past the end of a variable. That part counts as unwritten.
+    if (is_private(address) && op->opcode == UOP_LOAD && outside != low_bits(bytes))
+        return false;
+    if (freed)
+        warp_fault(warp, op, lane, FAULT_USE_AFTER_FREE, address + lowest_bit(freed));
+    else if (outside && is_private(address))
+        warp_warn(warp, op, lane, WARNING_STRAY_ACCESS, address + lowest_bit(outside));
+    else if (outside)
+        warp_fault(warp, op, lane, FAULT_OUTSIDE_HEAP_BLOCK, address + lowest_bit(outside));
+    return freed || outside;
+}
+
 enum use { READS = 1, WRITES = 2 };
 
 static void check_lane(struct warp *warp, const struct uop *op, unsigned lane, uint64_t address,
@@ -142,24 +198,20 @@ static void check_lane(struct warp *warp, const struct uop *op, unsigned lane, u
         undefined_words(warp, op, lane) == low_bits(access_words(bytes)))
         return undefined_refuse(undefined_of(warp), warp, uop_src(op, FIRST_DATA_SOURCE),
                                 bit(lane));
-    uint8_t *states = address & (op->target - 1) ? NULL : states_at(warp, lane, address, bytes);
-    if (!states)
+    if (address & (op->target - 1))
         return;
-    uint64_t written = 0;
-    for (unsigned index = 0; index < bytes; index++) {
-        if (states[index] > BYTE_WRITTEN)
-            return warp_fault(warp, op, lane,
-                              states[index] == BYTE_FREED ? FAULT_USE_AFTER_FREE
-                                                          : FAULT_OUTSIDE_HEAP_BLOCK,
-                              address + index);
-        written |= (uint64_t)states[index] << index;
-    }
+    uint8_t *states = states_at(warp, lane, address, bytes);
+    uint64_t written = states ? bytes_in_state(states, bytes, BYTE_WRITTEN)
+                              : unmarked_bytes(warp->sm, address, bytes);
+    if (states && written != low_bits(bytes) &&
+        refuse_unallocated(warp, op, lane, address, states, bytes))
+        return;
     if (use & READS && written != low_bits(bytes)) {
         if (!is_private(address))
             written |= logged_bytes(&warp->sm->log, address, bytes);
         check_read(warp, op, lane, address, bytes, written);
     }
-    if (use & WRITES && is_private(address))
+    if (use & WRITES && states && is_private(address))
         note_private_write(warp, op, lane, states, bytes);
 }
 
@@ -234,6 +286,34 @@ static unsigned telling_sources(const struct uop *op) {
     return all_tell ? op->src_count : 0;
 }
 
+void memory_check_texels(const struct warp *warp, uint64_t base, const row *offsets,
+                         lane_mask lanes, unsigned bytes) {
+    struct sm_shadows *shadows = warp->sm->shadows;
+    FOR_EACH_BIT (lane, lanes) {
+        uint64_t address = base + offsets->u32[lane];
+        const uint8_t *states = global_states(warp->sm, address, bytes);
+        if (states ? bytes_in_state(states, bytes, BYTE_WRITTEN)
+                   : unmarked_bytes(warp->sm, address, bytes)) {
+            shadows->written_texels |= bit(lane);
+        } else {
+            shadows->unwritten_texels |= bit(lane);
+            shadows->unwritten_addresses[lane] = address;
+        }
+    }
+}
+
+// A filter also reads texels that it gives no weight, so a fetch is undefined only if all are.
+static void mark_fetched(const struct warp *warp, const struct uop *op) {
+    struct sm_shadows *shadows = warp->sm->shadows;
+    FOR_EACH_BIT (lane, shadows->unwritten_texels & ~shadows->written_texels) {
+        struct origin origin = {shadows->unwritten_addresses[lane],
+                                program_pc(warp->grid->program, op)};
+        for (unsigned index = 0; index < op->dst_count; index++)
+            undefined_mark(undefined_of(warp), warp, uop_dst(op, index), lane, origin);
+    }
+    shadows->written_texels = shadows->unwritten_texels = 0;
+}
+
 static void execute_checked(const struct uop *op, struct registers *registers, lane_mask lanes) {
     struct warp *warp = warp_of(registers);
     struct undefined_values *undefined = undefined_of(warp);
@@ -247,6 +327,17 @@ static void execute_checked(const struct uop *op, struct registers *registers, l
     const struct program *program = warp->grid->program;
     if (warp->state != WARP_FAULTED)
         program->unchecked[program_pc(program, op)](op, registers, lanes);
+    mark_fetched(warp, op);
+}
+
+// For the first op of a function that has a frame.
+static void execute_entry(const struct uop *op, struct registers *registers, lane_mask lanes) {
+    struct warp *warp = warp_of(registers);
+    const struct program *program = warp->grid->program;
+    FOR_EACH_BIT (lane, warp->active)
+        open_variables(program->kernel, program_pc(program, op),
+                       states_at(warp, lane, in_window(WINDOW_LOCAL, 0), 0));
+    execute_checked(op, registers, lanes);
 }
 
 void memory_check_program(struct program *program) {
@@ -255,4 +346,7 @@ void memory_check_program(struct program *program) {
         program->unchecked[pc] = program->steps[pc].handler;
         program->steps[pc].handler = execute_checked;
     }
+    for (uint32_t index = 0; index < program->kernel->spaced_count; index++)
+        if (program->kernel->spaced[index].entry_pc != IN_SHARED_MEMORY)
+            program->steps[program->kernel->spaced[index].entry_pc].handler = execute_entry;
 }

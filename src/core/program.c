@@ -4,7 +4,6 @@
 #include "core/detour.h"
 #include "core/fetch.h"
 #include "core/handlers.h"
-#include "core/mbarrier_deadlock.h"
 #include "core/price.h"
 #include "isa/access.h"
 #include "isa/control.h"
@@ -161,10 +160,8 @@ struct program *program_create(const struct kernel *kernel, const struct config 
     if (program->slot_count > UINT16_MAX)
         fatal("kernel %s keeps %u values live at once, and the limit is %u; split it", kernel->name,
               program->slot_count, UINT16_MAX);
-    for (uint32_t pc = 0; pc < kernel->op_count; pc++) {
+    for (uint32_t pc = 0; pc < kernel->op_count; pc++)
         program->steps[pc] = make_step(&kernel->code[pc], simd);
-        program->steps[pc].endless = is_endless_wait(kernel, pc);
-    }
     time_ops(program, config);
     program->start_cycles = fetch_first_constants_cycles(kernel, config);
     return program;

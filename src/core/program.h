@@ -20,7 +20,6 @@ struct step {
     } kind : 8;
     // Other warps or the clock can tell when it happens, so it is never executed before its issue.
     bool ordered;
-    bool endless;     // an mbarrier's test, in a loop that only its success can end
     bool meets_again; // a branch whose lanes, if they part, pass a convergence barrier
 };
 

@@ -1,6 +1,7 @@
 #include "core/undefined_values.h"
 
 #include "core/fault.h"
+#include "isa/access.h"
 #include "isa/arithmetic.h"
 #include "isa/lanes.h"
 
@@ -111,6 +112,11 @@ void undefined_refuse(const struct undefined_values *values, struct warp *warp, 
     if (!lanes)
         return;
     struct origin origin = values->origins[place_of(warp, value)][lowest_bit(lanes)];
-    warp_fault(warp, &warp->grid->program->steps[origin.pc].op, lowest_bit(lanes),
-               FAULT_UNINITIALISED, origin.address);
+    const struct program *program = warp->grid->program;
+    const struct uop *read = &program->steps[origin.pc].op;
+    if (origin.address >> 32 == WINDOW_SHARED &&
+        variable_beside(program->kernel, origin.address, origin.pc))
+        warp_warn(warp, read, lowest_bit(lanes), WARNING_STRAY_ACCESS, origin.address);
+    else
+        warp_fault(warp, read, lowest_bit(lanes), FAULT_UNINITIALISED, origin.address);
 }

@@ -62,6 +62,13 @@ struct source_place {
     const char *file; // NULL without -lineinfo
 };
 
+// A shared or local variable with unused bytes on each side, for --check memory.
+struct spaced_variable {
+    uint32_t offset, bytes, margin_bytes;
+    uint32_t entry_pc; // of the function in whose frame it is, or IN_SHARED_MEMORY
+};
+#define IN_SHARED_MEMORY UINT32_MAX
+
 struct kernel {
     const char *name;
 
@@ -84,6 +91,11 @@ struct kernel {
     uint32_t shared_bytes;      // static, from offset 0; dynamic shared memory starts here
     uint32_t local_bytes;       // each thread's fixed frames
     bool needs_stack;           // recursion or alloca: local memory grows past local_bytes
+
+    // Margins move the offsets above, but count against no limit of the GPU.
+    uint32_t shared_margin_bytes, local_margin_bytes;
+    const struct spaced_variable *spaced; // sorted by entry_pc
+    uint32_t spaced_count;
 
     uint32_t max_block_threads; // 0 if unbounded
     uint32_t required_block[3]; // zeros if any

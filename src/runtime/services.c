@@ -1,6 +1,15 @@
 #include "runtime/services.h"
 
+#include "core/endless_wait.h"
+
 #include <string.h>
+
+enum {
+#define SERVICE(name, function) NUMBER_OF_##name,
+#include "runtime/services.def"
+#undef SERVICE
+};
+_Static_assert((int)NUMBER_OF___assertfail == FAILED_ASSERT_SERVICE, "the SM knows it by number");
 
 static const struct service {
     const char *name;
