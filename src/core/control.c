@@ -10,11 +10,13 @@
 #include "isa/access.h"
 
 // Turns of a loop, with the same lanes, after which it is taken to be polling. A retry loop that
-// lets some lane out on every turn never gets here, and so keeps its warp together.
+// lets some lane out on every turn never gets here.
 enum { POLLING_TURNS = 8 };
 // Nested loops whose lanes differ never have such a run of turns. They give way after this many
 // in all, unless the warp has been whole meanwhile.
 enum { PARTED_TURNS = 4096 };
+// Older GPUs cannot set lanes aside, and their programs count on meeting again.
+enum { VOLTA = 70 };
 // The hardware's longest sleep.
 enum { LONGEST_SLEEP_NANOSECONDS = 1000000 };
 
@@ -46,8 +48,16 @@ static void execute_branch(const struct uop *op, struct registers *registers, la
             close_loop(warp);
     } else if (lanes) {
         warp_counters(warp)->divergent_branches++;
-        warp_split(warp, lanes, op->target, op->join, warp->call_depth);
+        if (op->flags & BRANCH_YIELDS && warp->sm->config->gpu_compute_capability >= VOLTA)
+            warp_yield(warp, lanes, op->target);
+        else
+            warp_split(warp, lanes, op->target, op->join, warp->call_depth);
     }
+}
+
+static void execute_yield(const struct uop *op, struct registers *registers, lane_mask lanes) {
+    (void)op, (void)lanes;
+    warp_gather(warp_of(registers), warp_of(registers)->pc - 1);
 }
 
 // Sends each of `lanes` to its own target.
@@ -201,6 +211,7 @@ op_handler *control_handler(const struct uop *op) {
         [UOP_CALL_INDIRECT] = execute_call_indirect,
         [UOP_RETURN] = execute_return,
         [UOP_EXIT] = execute_exit,
+        [UOP_YIELD] = execute_yield,
         [UOP_TRAP] = execute_trap,
         [UOP_BARRIER] = execute_barrier,
         [UOP_WARP_SYNC] = execute_collective,

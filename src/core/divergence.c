@@ -39,7 +39,10 @@ void warp_split(struct warp *warp, lane_mask lanes, uint32_t pc, uint32_t join_p
     if (join_pc != NO_JOIN && !at_join(warp, join_pc, join_depth) && ~warp->joins_in_use) {
         unsigned index = lowest_bit(~warp->joins_in_use);
         warp->joins_in_use |= bit(index);
-        warp->joins[index] = (struct join){join_pc, warp->active, 0, join_depth, warp->join};
+        warp->joins[index] = (struct join){.pc = join_pc,
+                                           .expected = warp->active,
+                                           .call_depth = join_depth,
+                                           .parent = warp->join};
         enter_join(warp, index);
     }
     warp->active &= ~lanes;
@@ -47,6 +50,38 @@ void warp_split(struct warp *warp, lane_mask lanes, uint32_t pc, uint32_t join_p
         warp->joins[warp->join].arrived |= lanes;
     else
         add_path(warp, (struct path){pc, lanes, warp->call_depth, warp->join, PATH_READY});
+}
+
+void warp_yield(struct warp *warp, lane_mask lanes, uint32_t pc) {
+    warp_split(warp, lanes, pc, warp->pc, warp->call_depth);
+    if (!at_join(warp, warp->pc, warp->call_depth))
+        return;
+    warp->paths[warp->path_count - 1].state = PATH_YIELDED;
+    struct join *join = &warp->joins[warp->join];
+    join->arrived |= warp->active;
+    warp->active &= join->overtaken;
+    if (!warp->active) {
+        warp->active = join->arrived;
+        join->overtaken |= lanes;
+    }
+    join->overtaken &= ~warp->active;
+    join->arrived &= ~warp->active;
+    join->expected &= ~warp->active;
+    enter_join(warp, join->parent);
+}
+
+void warp_gather(struct warp *warp, uint32_t pc) {
+    for (unsigned index = warp->path_count; index--;) {
+        struct path path = warp->paths[index];
+        if (path.state == PATH_YIELDED && path.pc == pc && path.call_depth == warp->call_depth &&
+            warp->joins[path.join].parent == warp->join) {
+            warp->joins[path.join].expected |= warp->active;
+            warp->active |= path.lanes;
+            enter_join(warp, path.join);
+            remove_path(warp, index);
+            return;
+        }
+    }
 }
 
 // The newest ready path runs, so that nested branches finish first.
@@ -87,6 +122,10 @@ static bool free_some_lanes(struct warp *warp) {
     unsigned states = parked_states(warp);
     if (states & bit(PATH_AT_COLLECTIVE) && collective_complete(warp, false))
         return true;
+    if (states & bit(PATH_YIELDED)) {
+        warp_unpark(warp, PATH_YIELDED, ALL_LANES);
+        return true;
+    }
     if (release_any_join(warp))
         return true;
     if (states & bit(PATH_SPINNING)) {

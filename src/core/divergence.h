@@ -10,6 +10,12 @@
 // again at `join_pc`, at call depth `join_depth`.
 void warp_split(struct warp *warp, lane_mask lanes, uint32_t pc, uint32_t join_pc,
                 uint16_t join_depth);
+// Splits the warp at the end of a retry loop, whose join is warp.pc. As on an H100, the lanes that
+// are done go on, and `lanes` stay at the loop's start, `pc`, until others come by or none can run.
+// If lanes that were overtaken so are among those done, they alone go on.
+void warp_yield(struct warp *warp, lane_mask lanes, uint32_t pc);
+// Takes in the lanes that yielded to `pc`.
+void warp_gather(struct warp *warp, uint32_t pc);
 // Call whenever warp.pc has become warp.join_pc.
 void warp_reach_join(struct warp *warp);
 void warp_exit_lanes(struct warp *warp, lane_mask lanes);

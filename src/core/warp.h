@@ -29,7 +29,13 @@ struct path {
     lane_mask lanes;
     uint16_t call_depth;
     uint8_t join;
-    enum path_state { PATH_READY, PATH_SPINNING, PATH_AT_BARRIER, PATH_AT_COLLECTIVE } state : 8;
+    enum path_state {
+        PATH_READY,
+        PATH_YIELDED,
+        PATH_SPINNING,
+        PATH_AT_BARRIER,
+        PATH_AT_COLLECTIVE,
+    } state : 8;
 };
 
 // A place where lanes that parted wait for each other.
@@ -38,6 +44,7 @@ struct join {
     lane_mask expected, arrived;
     uint16_t call_depth;
     uint8_t parent;
+    lane_mask overtaken; // those of a retry loop that others have gone on without
 };
 
 #define NO_JOIN_INDEX UINT8_MAX

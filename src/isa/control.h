@@ -1,8 +1,12 @@
 // Modes of the ops in ops_control.def.
 #pragma once
 
-// The compiler could not prove that all lanes go the same way. It changes only the timing.
-enum branch_flag { BRANCH_MAY_DIVERGE = 1 };
+enum branch_flag {
+    // The compiler could not prove that all lanes go the same way. It changes only the timing.
+    BRANCH_MAY_DIVERGE = 1,
+    // It leads back to a YIELD, and its join is the next op. Lanes that leave need not wait there.
+    BRANCH_YIELDS = 2,
+};
 
 enum barrier_mode {
     BARRIER_SYNC,

@@ -31,6 +31,17 @@ PREDICATE_HANDLER(and_predicates, P(0) & P(1))
 PREDICATE_HANDLER(or_predicates, P(0) | P(1))
 PREDICATE_HANDLER(predicate_logic, look_up(op->mode, P(0), P(1), P(2)))
 
+HANDLER(test_logic) {
+    const row *a = src_row(registers, op, 0), *b = src_row(registers, op, 1),
+              *c = src_row(registers, op, 2);
+    unsigned table = op->mode;
+    row nonzero;
+    FOR_EACH_LANE (lane)
+        nonzero.u32[lane] = all_ones_if(look_up(table, a->u32[lane], b->u32[lane], c->u32[lane]));
+    write_predicate(registers, uop_dst(op, 0),
+                    negative_lanes(&nonzero) ^ all_ones_if(op->flags & ARITH_NEGATE_A), lanes);
+}
+
 HANDLER(read_special) {
     row result;
     // Each lane mask is (first << lane) - second, perhaps inverted.
@@ -144,6 +155,8 @@ static ALWAYS_INLINE uint32_t dot(unsigned mode, uint32_t a, uint32_t b, unsigne
     }
 
 #define LESS(a, b) (is_signed ? (int32_t)(a) < (int32_t)(b) : (a) < (b))
+#define LEAST(a, b) (LESS(a, b) ? (a) : (b))
+#define GREATEST(a, b) (LESS(a, b) ? (b) : (a))
 
 WORD_HANDLER(add, 2, a + b)
 WORD_HANDLER(subtract, 2, a - b)
@@ -156,8 +169,12 @@ WORD_HANDLER(multiply, 2, (a * b))
 WORD_HANDLER(multiply_add, 3, (a * b) + c)
 WORD_HANDLER(dot_bytes, 3, dot(op->mode, a, b, 4) + c)
 WORD_HANDLER(dot_halves, 3, dot(op->mode, a, b, 2) + c)
-BOTH_SIGNS(MAP_WORDS, minimum, 2, LESS(a, b) ? a : b)
-BOTH_SIGNS(MAP_WORDS, maximum, 2, LESS(a, b) ? b : a)
+BOTH_SIGNS(MAP_WORDS, minimum, 2, LEAST(a, b))
+BOTH_SIGNS(MAP_WORDS, maximum, 2, GREATEST(a, b))
+BOTH_SIGNS(MAP_WORDS, minimum_of_three, 3, LEAST(LEAST(a, b), c))
+BOTH_SIGNS(MAP_WORDS, maximum_of_three, 3, GREATEST(GREATEST(a, b), c))
+BOTH_SIGNS(MAP_WORDS, add_minimum, 3, LEAST(a + signed_source(op, b, 1), c))
+BOTH_SIGNS(MAP_WORDS, add_maximum, 3, GREATEST(a + signed_source(op, b, 1), c))
 BOTH_SIGNS(MAP_WORDS, difference, 3, (LESS(a, b) ? b - a : a - b) + c)
 BOTH_SIGNS(MAP_WORDS, multiply_high, 3, (uint32_t)(wide_product(a, b, is_signed) >> 32) + c)
 BOTH_SIGNS(MAP_WORDS, quotient, 2, divide(a, b, is_signed, false))
@@ -287,6 +304,10 @@ op_handler *SIMD(integer_handler)(const struct uop *op) {
     case UOP_IABS: return absolute;
     case UOP_IMIN: return BY_SIGN(minimum);
     case UOP_IMAX: return BY_SIGN(maximum);
+    case UOP_IMIN3: return BY_SIGN(minimum_of_three);
+    case UOP_IMAX3: return BY_SIGN(maximum_of_three);
+    case UOP_IADD_MIN: return BY_SIGN(add_minimum);
+    case UOP_IADD_MAX: return BY_SIGN(add_maximum);
     case UOP_ISAD: return BY_SIGN(difference);
     case UOP_IMUL: return multiply;
     case UOP_IMAD: return multiply_add;
@@ -301,6 +322,7 @@ op_handler *SIMD(integer_handler)(const struct uop *op) {
     case UOP_OR: return or_words;
     case UOP_XOR: return xor_words;
     case UOP_LOGIC3: return logic;
+    case UOP_LOGIC_TEST: return test_logic;
     case UOP_SHL: return left;
     case UOP_SHR: return BY_SIGN(right);
     case UOP_SHL64: return left64;

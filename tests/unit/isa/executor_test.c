@@ -26,6 +26,8 @@ REFERENCE(shift_add, (w[0] << w[1] % 32) + w[2])
 REFERENCE(shift_add64, (WIDE(0) << w[2] % 32) + WIDE(3))
 REFERENCE(multiply_add_wide, (uint64_t)((int64_t)(int32_t)w[0] * (int32_t)w[1]) + WIDE(2))
 REFERENCE(remainder64, WIDE(0) % WIDE(2))
+REFERENCE(least_of_three, (uint32_t)MIN(MIN((int32_t)w[0], (int32_t)w[1]), (int32_t)w[2]))
+REFERENCE(difference_or_more, MAX(w[0] - w[1], w[2]))
 REFERENCE(majority, (w[0] & w[1]) | (w[0] & w[2]) | (w[1] & w[2]))
 REFERENCE(fused, float_bits(fmaf(-fabsf(F(0)), fabsf(F(1)), -F(2))))
 REFERENCE(fused_double, double_bits(fma(-D(0), fabs(D(2)), -fabs(D(4)))))
@@ -42,6 +44,8 @@ static const struct example examples[] = {
     {OP(SHIFT_ADD64, 2, 5), shift_add64},
     {OP(IMAD_WIDE, 2, 4, .flags = ARITH_SIGNED), multiply_add_wide},
     {OP(IREM64, 2, 4), remainder64},
+    {OP(IMIN3, 1, 3, .flags = ARITH_SIGNED), least_of_three},
+    {OP(IADD_MAX, 1, 3, .flags = ARITH_NEGATE_B), difference_or_more},
     {OP(LOGIC3, 1, 3, .mode = 0xe8), majority},
     {OP(FFMA, 1, 3, .flags = ARITH_NEGATE_A | ARITH_ABS_A | ARITH_ABS_B | ARITH_NEGATE_C), fused},
     {OP(DFMA, 2, 6, .flags = ARITH_NEGATE_A | ARITH_ABS_B | ARITH_ABS_C | ARITH_NEGATE_C),
