@@ -56,6 +56,7 @@ struct function {
     // Variables that lay_out_frames() defines in the first block; the last two are 0 if unused.
     operand stack_pointer, entry_stack_pointer, frame, dynamic_shared;
     uint64_t frame_bytes, frame_alignment, frame_offset;
+    ARRAY(struct spaced_variable) spaced; // by offset in the frame
 
     ARRAY(struct function *) callees;
     uint32_t cycle; // functions that can call each other have the same
@@ -91,6 +92,8 @@ struct lowering {
     uint32_t *shared_ends; // by a shared symbol's index: 1 more than its offset, or 0
     uint32_t scratch_end;  // the same, for the scratch space of cooperative groups
     bool needs_stack;
+    uint64_t shared_margin_bytes;
+    ARRAY(struct spaced_variable) spaced; // those in shared memory
 };
 
 // The function for the routine, which is added, still empty, if it is new.

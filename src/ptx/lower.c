@@ -98,6 +98,7 @@ static void free_lowering(struct lowering *lowering) {
     ARRAY_FOR_EACH (function, lowering->functions) {
         ARRAY_FREE((*function)->blocks);
         ARRAY_FREE((*function)->callees);
+        ARRAY_FREE((*function)->spaced);
     }
     ARRAY_FREE(lowering->all_blocks);
     ARRAY_FREE(lowering->functions);
@@ -105,6 +106,7 @@ static void free_lowering(struct lowering *lowering) {
     ARRAY_FREE(lowering->call_sites);
     ARRAY_FREE(lowering->constants);
     ARRAY_FREE(lowering->parameters);
+    ARRAY_FREE(lowering->spaced);
     names_free(&lowering->constant_numbers);
     arena_free(&lowering->arena);
 }

@@ -44,6 +44,9 @@ bool ptx_initialise(struct ptx_program *program, size_t index, void *memory, str
 struct ptx_options {
     // Off, the code is a plain translation: same results, apart from fused multiply-adds.
     bool optimise;
+    // Leaves unused bytes around each variable (kernel.spaced). Those in local memory count in
+    // kernel.local_bytes, and are only for a kernel that needs no stack.
+    bool shared_margins, local_margins;
     // The number of the runtime service that stands for an external function (vprintf, malloc), or
     // -1 if there is none. May be NULL.
     int (*find_service)(const char *name);

@@ -118,6 +118,22 @@ static void list_call_targets(const struct lowering *lowering, struct kernel *ke
     }
 }
 
+static void list_spaced_variables(const struct lowering *lowering, struct kernel *kernel) {
+    ARRAY(struct spaced_variable) all = {0};
+    ARRAY_FOR_EACH (function, lowering->functions) {
+        ARRAY_FOR_EACH (variable, (*function)->spaced)
+            if ((*function)->frame)
+                ARRAY_PUSH(all, {variable->offset + (*function)->frame_offset, variable->bytes,
+                                 variable->margin_bytes, (*function)->blocks.items[0]->pc});
+    }
+    ARRAY_FOR_EACH (variable, lowering->spaced)
+        ARRAY_PUSH(all, *variable);
+    kernel->spaced = arena_copy(&kernel->arena, all.items, all.count, sizeof *all.items);
+    kernel->spaced_count = (uint32_t)all.count;
+    kernel->shared_margin_bytes = (uint32_t)lowering->shared_margin_bytes;
+    ARRAY_FREE(all);
+}
+
 static uint32_t estimate_machine_registers(const struct kernel *kernel,
                                            const struct routine *routine) {
     uint64_t limit =
@@ -154,6 +170,7 @@ static void describe(const struct lowering *lowering, struct kernel *kernel) {
     memcpy(kernel->required_block, routine->required_block, sizeof kernel->required_block);
     kernel->ptx_target = routine->symbol.module->target;
     list_call_targets(lowering, kernel);
+    list_spaced_variables(lowering, kernel);
 }
 
 struct kernel *assemble(struct lowering *lowering) {

@@ -72,7 +72,8 @@ static void define_stack_frame(struct function *function) {
 
 static void define_bases(struct function *function) {
     const struct lowering *lowering = function->lowering;
-    define_number(function, function->dynamic_shared, lowering->shared_bytes);
+    define_number(function, function->dynamic_shared,
+                  lowering->shared_bytes + lowering->shared_margin_bytes);
     if (!lowering->needs_stack) {
         FOR_EACH_BLOCK (block, function)
             ARRAY_FOR_EACH (op, block->ops)
@@ -118,9 +119,11 @@ bool lay_out_frames(struct lowering *lowering, struct error *error) {
     if (lowering->local_bytes > MAX_LOCAL_BYTES)
         return fail(error, "it needs %llu bytes of local memory for each thread; the limit is %d",
                     (unsigned long long)lowering->local_bytes, MAX_LOCAL_BYTES);
-    if (lowering->dynamic_shared_alignment)
-        lowering->shared_bytes =
-            round_up(lowering->shared_bytes, MAX(lowering->dynamic_shared_alignment, 16));
+    if (lowering->dynamic_shared_alignment) {
+        uint64_t alignment = MAX(lowering->dynamic_shared_alignment, 16);
+        lowering->shared_bytes = round_up(lowering->shared_bytes, alignment);
+        lowering->shared_margin_bytes = round_up(lowering->shared_margin_bytes, alignment);
+    }
     ARRAY_FOR_EACH (function, lowering->functions)
         define_bases(*function);
     return true;

@@ -41,7 +41,7 @@ static operand shared_address(struct selection *s, const struct symbol *symbol, 
         return literal(s, (uint32_t)(definition->location + offset));
     uint32_t *end = &lowering->shared_ends[definition->index];
     if (!*end)
-        *end = reserve_bytes(s, &lowering->shared_bytes, definition) + 1;
+        *end = place_shared(s, definition) + 1;
     return literal(s, (uint32_t)(*end - 1 + offset));
 }
 

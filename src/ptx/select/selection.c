@@ -102,7 +102,7 @@ static void place_symbol(struct selection *s, struct symbol *symbol) {
                                      words_of_type(symbol->type));
     } else if (symbol->kind == SYMBOL_LOCAL || symbol->address_taken) {
         symbol->alignment = MAX(symbol->alignment, 4);
-        symbol->location = reserve_bytes(s, &function->frame_bytes, symbol);
+        symbol->location = place_local(s, symbol);
         function->frame_bytes = round_up(function->frame_bytes, 4);
         function->frame_alignment = MAX(function->frame_alignment, symbol->alignment);
     } else if (symbol->kind == SYMBOL_PARAMETER) {
@@ -112,7 +112,7 @@ static void place_symbol(struct selection *s, struct symbol *symbol) {
         ARRAY_PUSH(lowering->parameters,
                    (struct parameter){symbol->location, (uint32_t)symbol->bytes});
     } else if (symbol->kind == SYMBOL_SHARED && symbol->definition) {
-        symbol->location = reserve_bytes(s, &lowering->shared_bytes, symbol);
+        symbol->location = place_shared(s, symbol);
     } else if (symbol->kind == SYMBOL_LABEL && !s->label_blocks[symbol->index]) {
         s->label_blocks[symbol->index] = new_block(function);
     }

@@ -50,6 +50,9 @@ struct value symbol_address(struct selection *s, const struct symbol *symbol, ui
 uint8_t space_of_symbol(const struct symbol *symbol);
 // Reserves room and returns its offset, or rejects the function if `*used_bytes` grows too large.
 uint32_t reserve_bytes(struct selection *s, uint64_t *used_bytes, const struct symbol *symbol);
+// The same, in shared memory and in the function's frame.
+uint32_t place_shared(struct selection *s, const struct symbol *symbol);
+uint32_t place_local(struct selection *s, const struct symbol *symbol);
 
 // Ends the block, which goes on to `next` unless that is NULL, and continues in `following`.
 void switch_block(struct selection *s, struct block *next, struct block *following);

@@ -92,7 +92,7 @@ static uint32_t scratch_offset(struct selection *s) {
     static const struct symbol scratch = {.name = {"", 0}, .bytes = 288, .alignment = 8};
     struct lowering *lowering = s->function->lowering;
     if (!lowering->scratch_end)
-        lowering->scratch_end = reserve_bytes(s, &lowering->shared_bytes, &scratch) + 1;
+        lowering->scratch_end = place_shared(s, &scratch) + 1;
     return lowering->scratch_end - 1;
 }
 
