@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-char *registry_names(const struct registry *registry) {
+static char *registry_names(const struct registry *registry) {
     char *names = copy_text(registry->rows[0].name);
     for (size_t row = 1; row < registry->count; row++) {
         char *longer = format_text("%s, %s", names, registry->rows[row].name);

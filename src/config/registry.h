@@ -19,8 +19,6 @@ struct registry {
     static const struct registry_row name##_rows[] = {__VA_ARGS__}; \
     const struct registry name = {name##_rows, COUNT_OF(name##_rows)}
 
-// The names, with commas between them. The caller frees the text.
-char *registry_names(const struct registry *registry);
 // The policy called `name`, which is the value of `key`. Otherwise refuses the key, lists the
 // names and returns NULL.
 const void *registry_choose(const struct registry *registry, const char *name,

@@ -11,7 +11,8 @@ bool nodes_contain(const node_array *nodes, const struct node *node) {
     return false;
 }
 
-bool nodes_remove(node_array *nodes, const struct node *node) {
+// False if it was not there.
+static bool nodes_remove(node_array *nodes, const struct node *node) {
     for (size_t index = 0; index < nodes->count; index++)
         if (nodes->items[index] == node) {
             ARRAY_REMOVE(*nodes, index);

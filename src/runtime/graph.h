@@ -65,7 +65,6 @@ bool node_disconnect(struct node *from, struct node *to);
 struct node *graph_find_clone(const struct graph *graph, const struct node *original);
 
 bool nodes_contain(const node_array *nodes, const struct node *node);
-bool nodes_remove(node_array *nodes, const struct node *node); // false if it was not there
 
 void graph_share_user_objects(struct graph *to, const struct graph *from);
 void user_object_release(struct context *context, struct user_object *object, uint64_t count);

@@ -93,7 +93,6 @@ enum status find_stream(void *handle, struct stream **stream);
 // The launch attributes of streams and nodes that are only kept, to be given back.
 enum status hint_get(const struct lookup *hints, int id, union abi_launch_value *value);
 enum status hint_set(struct lookup *hints, int id, const union abi_launch_value *value);
-void hints_copy(struct lookup *to, const struct lookup *from);
 
 // registration.c. `entry` is a kernel's host stub or a handle of it; the function is prepared.
 extern const struct object_kind function_kind;

@@ -133,7 +133,7 @@ enum status hint_set(struct lookup *hints, int id, const union abi_launch_value 
     return STATUS_SUCCESS;
 }
 
-void hints_copy(struct lookup *to, const struct lookup *from) {
+static void hints_copy(struct lookup *to, const struct lookup *from) {
     for (int id = 1; id <= ABI_LAUNCH_LAST; id++) {
         union abi_launch_value value;
         if (!hint_get(from, id, &value))

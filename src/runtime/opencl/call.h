@@ -28,7 +28,6 @@ struct device {
     void **dispatch;
 };
 
-extern struct platform the_platform;
 extern struct device the_device;
 
 // The start of every other handle's object. It lasts while the program or another object needs it.

@@ -12,7 +12,7 @@ enum {
                    CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM,
 };
 
-struct platform the_platform = {dispatch_table};
+static struct platform the_platform = {dispatch_table};
 struct device the_device = {dispatch_table};
 
 cl_int check_platform(cl_platform_id platform) {

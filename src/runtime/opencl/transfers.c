@@ -178,7 +178,7 @@ cl_int move_rectangle(struct command *command, cl_mem buffer, cl_bool blocking,
                       const size_t *origin, const size_t *host_origin, const size_t *region,
                       size_t row_pitch, size_t slice_pitch, size_t host_row_pitch,
                       size_t host_slice_pitch, void *pointer) {
-    struct pitched device, host = {.address = (uint64_t)pointer};
+    struct pitched device = {0}, host = {.address = (uint64_t)pointer};
     RETURN_IF_ERROR(require(pointer, CL_INVALID_VALUE));
     RETURN_IF_ERROR(place_rectangle(buffer, origin, region, row_pitch, slice_pitch, &device));
     RETURN_IF_ERROR(
