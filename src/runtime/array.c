@@ -103,6 +103,7 @@ enum status array_create(struct context *context, struct array_shape shape, unsi
     }
     if (!(made.allocation = allocation_create(context, bytes, REGION_DEVICE, PURPOSE_INTERNAL)))
         return STATUS_MEMORY_ALLOCATION;
+    allocation_watch(context, made.allocation);
     for (unsigned number = 0; number < made.image.level_count; number++)
         made.image.levels[number].address += made.allocation->region->start;
     if (level_count)

@@ -41,6 +41,9 @@ struct allocation *allocation_create(struct context *context, uint64_t bytes, en
     struct region *region = purpose == PURPOSE_RESERVATION
                                 ? address_space_reserve(context->memory, bytes)
                                 : address_space_allocate(context->memory, bytes, kind);
+    if (region && context->settings.check_memory && purpose != PURPOSE_VARIABLE &&
+        starts_marked(region))
+        mark_unwritten(region);
     return allocation_adopt(context, region, purpose);
 }
 

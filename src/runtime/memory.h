@@ -53,7 +53,7 @@ struct allocation *allocation_register(struct context *context, void *host, uint
 struct allocation *allocation_adopt(struct context *context, struct region *region,
                                     enum purpose purpose);
 // With --check memory, gives it a shadow. The program's own device memory has one from the start;
-// memory that the host can write unseen never does.
+// memory that the host can write unseen never does (mem/shadow.h).
 void allocation_watch(struct context *context, const struct allocation *allocation);
 void allocation_drop(struct context *context, struct allocation *allocation);
 

@@ -203,6 +203,23 @@ const struct ptx_variable *module_find_variable(const struct module *module, con
     return NULL;
 }
 
+// Margins around local variables would overflow a stack, or the limit on local memory, that the
+// program itself does not. A kernel for which they might goes without.
+static struct kernel *add_local_margins(struct kernel *plain, struct ptx_program *program,
+                                        size_t index, struct ptx_options options) {
+    if (!plain->local_bytes || plain->needs_stack)
+        return plain;
+    struct error too_large;
+    options.local_margins = true;
+    struct kernel *spaced = ptx_lower(program, index, &options, &too_large);
+    if (!spaced)
+        return plain;
+    spaced->local_margin_bytes = spaced->local_bytes - plain->local_bytes;
+    spaced->local_bytes = plain->local_bytes;
+    ptx_free_kernel(plain);
+    return spaced;
+}
+
 enum status function_lower(struct context *context, struct function *function,
                            struct error *error) {
     struct module *module = function->module;
@@ -212,10 +229,14 @@ enum status function_lower(struct context *context, struct function *function,
         return STATUS_INVALID_DEVICE_FUNCTION;
     }
     struct ptx_options options = {.optimise = context->config.engine_optimise,
+                                  .shared_margins = context->settings.check_memory,
                                   .find_service = service_find};
     function->kernel = ptx_lower(module->program, (size_t)index, &options, error);
     if (!function->kernel)
         return STATUS_NOT_SUPPORTED;
+    if (context->settings.check_memory)
+        function->kernel =
+            add_local_margins(function->kernel, module->program, (size_t)index, options);
     function->plain_name = plain_kernel_name(function->name);
     function->compiled_registers = device_code_registers(&module->code, function->name);
     function->launches_kernels = service_launches_from(function->kernel);

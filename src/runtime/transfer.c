@@ -212,6 +212,24 @@ static uint8_t *row_shadow(const struct context *context, const struct transfer 
                : NULL;
 }
 
+// A copy of what is unwritten is unwritten.
+static void copy_states(const struct context *context, const struct operation *operation,
+                        uint64_t row) {
+    const struct transfer *transfer = &operation->transfer;
+    uint8_t *states = row_shadow(context, transfer, &transfer->to, row);
+    if (operation->kind == OPERATION_FILL)
+        return shadow_write(states, NULL, transfer->row_bytes);
+    shadow_write(states, row_shadow(context, transfer, &transfer->from, row), transfer->row_bytes);
+    uint64_t from = (uint64_t)transfer_row(transfer, &transfer->from, row);
+    const struct region *source = address_space_near(context->memory, from);
+    if (!states || !source || !starts_marked(source))
+        return;
+    enum { WORD = sizeof(uint32_t) };
+    for (uint64_t at = round_up(from, WORD); at + WORD <= from + transfer->row_bytes; at += WORD)
+        if (is_marked_unwritten(at) && states[at - from] == BYTE_WRITTEN)
+            memset(&states[at - from], BYTE_UNWRITTEN, WORD);
+}
+
 static void perform(struct context *context, const struct operation *operation) {
     const struct transfer *transfer = &operation->transfer;
     bool from_device = operation->kind != OPERATION_FILL && transfer->from.side >= SIDE_MANAGED;
@@ -219,9 +237,7 @@ static void perform(struct context *context, const struct operation *operation) 
     for (uint64_t row = 0; row < transfer->height * transfer->depth; row++) {
         move_row(context, operation, row);
         if (context->settings.check_memory)
-            shadow_write(row_shadow(context, transfer, &transfer->to, row),
-                         from_device ? row_shadow(context, transfer, &transfer->from, row) : NULL,
-                         transfer->row_bytes);
+            copy_states(context, operation, row);
         if (from_device && to_device)
             gpu_note_copy(context->gpu, (uint64_t)transfer_row(transfer, &transfer->from, row),
                           transfer->row_bytes, COPY_READ);

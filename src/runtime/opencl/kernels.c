@@ -132,8 +132,9 @@ uint64_t kernel_place_locals(cl_kernel kernel) {
             continue;
         // No element is larger than the whole.
         uint64_t start = round_up(end, MIN(bit(highest_bit(bytes)), LARGEST_TYPE_BYTES));
-        memcpy(kernel->parameters + code->parameters[index].offset, &start,
-               MIN(sizeof start, code->parameters[index].bytes));
+        uint64_t address = start + code->shared_margin_bytes;
+        memcpy(kernel->parameters + code->parameters[index].offset, &address,
+               MIN(sizeof address, code->parameters[index].bytes));
         end = start + bytes;
     }
     return end;
