@@ -118,12 +118,12 @@ enum status submit_transfer_async(struct operation operation, void *stream);
 // Defines api_NAME and api_NAME_async, which takes a stream too, given a describe_ function.
 #define TRANSFER_CALLS(name, describe, ...) \
     enum status api_##name(PARAMETERS(__VA_ARGS__)) { \
-        struct operation operation; \
+        struct operation operation = EMPTY_OPERATION; \
         RETURN_IF_FAILED(describe(&operation, ARGUMENTS(__VA_ARGS__))); \
         return submit_transfer(operation); \
     } \
     enum status api_##name##_async(PARAMETERS(__VA_ARGS__), void *stream) { \
-        struct operation operation; \
+        struct operation operation = EMPTY_OPERATION; \
         RETURN_IF_FAILED(describe(&operation, ARGUMENTS(__VA_ARGS__))); \
         return submit_transfer_async(operation, stream); \
     }
@@ -160,7 +160,7 @@ enum status find_executable_node(struct graph *executable, const struct node *or
 // function.
 #define NODE_CALLS(name, describe, ...) \
     static enum status place_##name(struct destination destination, PARAMETERS(__VA_ARGS__)) { \
-        struct operation operation; \
+        struct operation operation = EMPTY_OPERATION; \
         RETURN_IF_FAILED(describe(&operation, ARGUMENTS(__VA_ARGS__))); \
         return place_operation(destination, operation); \
     } \
