@@ -4,7 +4,7 @@
 
 #include <fenv.h>
 
-enum { MAX_FUNCTIONS = 1 << 13, MAX_PREDICATED_DEPTH = 3, MAX_GATED_DEPTH = 3 };
+enum { MAX_FUNCTIONS = 1 << 13, MAX_GATED_DEPTH = 3 };
 
 // Selecting a function adds those that it calls to the list.
 static bool select_all(struct lowering *lowering, struct error *error) {
@@ -36,8 +36,8 @@ static void optimise(struct function *function) {
     sink_exit_copies(function);
     coalesce(function);
     simplify_branches(function);
-    for (unsigned depth = 0; depth < MAX_PREDICATED_DEPTH && predicate_branches(function); depth++)
-        simplify_branches(function);
+    predicate_branches(function);
+    simplify_branches(function);
     schedule(function);
 }
 
@@ -50,8 +50,10 @@ static void transform(struct function *function) {
     for (unsigned depth = 0; optimising && depth < MAX_GATED_DEPTH && gate_breaks(function);
          depth++)
         find_joins(function);
-    if (optimising)
+    if (optimising) {
+        mark_yields(function);
         charge_overheads(function);
+    }
     save_across_calls(function);
 }
 

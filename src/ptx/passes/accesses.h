@@ -12,6 +12,12 @@ static inline bool only_reads(const struct uop *op) {
     return op->opcode == UOP_LOAD || op->opcode == UOP_LOAD_MATRIX;
 }
 
+// Its first two sources are the texture's handle.
+static inline bool fetches_texels(const struct uop *op) {
+    return op->opcode == UOP_TEXTURE_SAMPLE || op->opcode == UOP_TEXTURE_LOAD ||
+           op->opcode == UOP_TEXTURE_GATHER;
+}
+
 // An op that no access may pass: a barrier, a fence, an acquire, or one of unknown reach.
 static inline bool orders_memory(const struct uop *op) {
     if (effect_of(op) != EFFECT_MEMORY)

@@ -44,10 +44,19 @@ static uint16_t count_of(const struct block *trivial) {
     return trivial_op(trivial)->ptx_instructions + trivial_op(trivial)->ptx_if_active;
 }
 
+// The way back round a loop stays the branch's own, since it is taken most.
+static bool is_better_inverted(const struct block *block) {
+    const struct block *target = block->targets[0], *next = block->next;
+    if (target->index <= block->index)
+        return false;
+    if (only_jumps(next) && next->next->index <= block->index)
+        return true;
+    return !only_exits(target) &&
+           (only_exits(next) || (only_jumps(next) && target->index == next->index + 1));
+}
+
 static void shorten_branch(struct block *block, struct uop *branch) {
-    if (!branch->ptx_if_active && !only_exits(block->targets[0]) &&
-        (only_exits(block->next) ||
-         (only_jumps(block->next) && block->targets[0]->index == block->next->index + 1))) {
+    if (!branch->ptx_if_active && is_better_inverted(block)) {
         struct block *target = block->targets[0];
         block->targets[0] = block->next;
         block->next = target;

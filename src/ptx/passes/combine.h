@@ -6,6 +6,12 @@
 
 op_rewrite combine_address, combine_addition, combine_logic, combine_sign;
 
+// Whether the value, of one word or two, is `*rest` plus a literal.
+bool split_sum(const struct rewriter *r, const operand *value, unsigned words, const operand **rest,
+               int64_t *number);
+// Makes the op add a literal to a value as wide as its result.
+void become_sum(struct rewriter *r, struct uop *op, const operand *value, uint64_t number);
+
 // The op whose whole 64-bit result is these two words and which could be redone here, or NULL.
 static inline const struct uop *pair_formula(const struct rewriter *r, const operand words[2]) {
     const struct uop *low = formula_of(r, words[0]), *high = formula_of(r, words[1]);

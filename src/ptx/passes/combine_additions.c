@@ -1,4 +1,5 @@
-// Additions take in multiplies, shifts and other additions; addresses take in constants.
+// Additions take in multiplies, shifts and other additions; minima and maxima take in additions and
+// their like; addresses take in constants.
 #include "ptx/passes/combine.h"
 
 // An access's offset has 24 bits in the hardware.
@@ -23,13 +24,28 @@ static bool split_literal(const struct rewriter *r, const struct uop *sum, enum 
     return false;
 }
 
+bool split_sum(const struct rewriter *r, const operand *value, unsigned words, const operand **rest,
+               int64_t *number) {
+    return words == 2 ? split_literal(r, pair_formula(r, value), UOP_IADD64, rest, number)
+                      : split_literal(r, formula_of(r, *value), UOP_IADD, rest, number);
+}
+
+void become_sum(struct rewriter *r, struct uop *op, const operand *value, uint64_t number) {
+    operand low = literal_operand(r->function, (uint32_t)number);
+    if (op->dst_count == 2)
+        become(r, op, UOP_IADD64,
+               OPERANDS(value[0], value[1], low, literal_operand(r->function, number >> 32)));
+    else
+        become(r, op, UOP_IADD, OPERANDS(value[0], low));
+}
+
 // The hardware names a constant's bank in the instruction, so an array there needs no addition.
 static bool absorb_constant_base(struct rewriter *r, struct uop *op) {
     operand *address = sources_of(op);
     const operand *index;
     int64_t base;
-    if (!split_literal(r, pair_formula(r, address), UOP_IADD64, &index, &base) ||
-        !literal_is(r, index[1], 0) || (int64_t)(uint32_t)base + op->offset > INT32_MAX)
+    if (!split_sum(r, address, 2, &index, &base) || !literal_is(r, index[1], 0) ||
+        (int64_t)(uint32_t)base + op->offset > INT32_MAX)
         return false;
     op->offset = (int32_t)((int64_t)(uint32_t)base + op->offset);
     address[0] = index[0];
@@ -45,8 +61,7 @@ void combine_address(struct rewriter *r, struct uop *op) {
     operand *address = sources_of(op);
     const operand *base;
     int64_t number;
-    if (!split_literal(r, wide ? pair_formula(r, address) : formula_of(r, address[0]),
-                       wide ? UOP_IADD64 : UOP_IADD, &base, &number) ||
+    if (!split_sum(r, address, 1 + wide, &base, &number) ||
         number <= -OFFSET_LIMIT - (int64_t)op->offset ||
         number >= OFFSET_LIMIT - (int64_t)op->offset)
         return;
@@ -56,18 +71,12 @@ void combine_address(struct rewriter *r, struct uop *op) {
 
 // (x + 4) + 4 is x + 8, which frees an unrolled loop's steps from each other.
 static bool add_literals(struct rewriter *r, struct uop *op) {
-    bool wide = op->opcode == UOP_IADD64;
     const operand *outer, *inner;
     int64_t first, second;
     if (!split_literal(r, op, op->opcode, &outer, &second) ||
-        !split_literal(r, wide ? pair_formula(r, outer) : formula_of(r, *outer), op->opcode, &inner,
-                       &first))
+        !split_sum(r, outer, op->dst_count, &inner, &first))
         return false;
-    uint64_t sum = (uint64_t)first + (uint64_t)second;
-    operand low = literal_operand(r->function, (uint32_t)sum);
-    become(r, op, op->opcode,
-           wide ? OPERANDS(inner[0], inner[1], low, literal_operand(r->function, sum >> 32))
-                : OPERANDS(inner[0], low));
+    become_sum(r, op, inner, (uint64_t)first + (uint64_t)second);
     return true;
 }
 
@@ -119,6 +128,36 @@ static bool absorb_sum(struct rewriter *r, struct uop *op, unsigned side) {
     return true;
 }
 
+// c - a * 24 is a * -24 + c.
+static bool absorb_subtracted_product(struct rewriter *r, struct uop *op) {
+    const struct uop *inner = formula_of(r, uop_src(op, 1));
+    uint32_t factor;
+    if (!inner || inner->opcode != UOP_IMUL || !read_once(r, uop_src(op, 1)) ||
+        !is_literal(r->function, uop_src(inner, 1), &factor))
+        return false;
+    become(r, op, UOP_IMAD,
+           OPERANDS(uop_src(inner, 0), literal_operand(r->function, -factor), uop_src(op, 0)));
+    return true;
+}
+
+static bool absorb_into_extreme(struct rewriter *r, struct uop *op, unsigned side) {
+    const struct uop *inner = formula_of(r, uop_src(op, side));
+    if (!inner || !read_once(r, uop_src(op, side)))
+        return false;
+    bool least = op->opcode == UOP_IMIN;
+    uint16_t flags = op->flags;
+    enum opcode merged;
+    if (inner->opcode == UOP_IADD || inner->opcode == UOP_ISUB)
+        merged = least ? UOP_IADD_MIN : UOP_IADD_MAX;
+    else if (inner->opcode == op->opcode && inner->flags == flags)
+        merged = least ? UOP_IMIN3 : UOP_IMAX3;
+    else
+        return false;
+    become(r, op, merged, OPERANDS(uop_src(inner, 0), uop_src(inner, 1), uop_src(op, 1 - side)));
+    op->flags = flags | (inner->opcode == UOP_ISUB ? ARITH_NEGATE_B : 0);
+    return true;
+}
+
 void combine_addition(struct rewriter *r, struct uop *op) {
     const operand *in = sources_of(op);
     if (op->opcode == UOP_IADD64) {
@@ -129,6 +168,10 @@ void combine_addition(struct rewriter *r, struct uop *op) {
     if (op->opcode == UOP_IADD && (add_literals(r, op) || absorb_product(r, op, in[1], in[0]) ||
                                    absorb_product(r, op, in[0], in[1])))
         return;
+    if (op->opcode == UOP_ISUB && absorb_subtracted_product(r, op))
+        return;
     if ((op->opcode == UOP_IADD || op->opcode == UOP_ISUB) && !absorb_sum(r, op, 0))
         absorb_sum(r, op, 1);
+    if ((op->opcode == UOP_IMIN || op->opcode == UOP_IMAX) && !absorb_into_extreme(r, op, 0))
+        absorb_into_extreme(r, op, 1);
 }

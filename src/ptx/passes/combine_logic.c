@@ -111,7 +111,23 @@ static bool merge_compare(struct rewriter *r, struct uop *op, const struct input
     return false;
 }
 
+// Logic says for nothing whether its result is zero.
+static void merge_zero_test(struct rewriter *r, struct uop *op) {
+    const struct uop *logic = formula_of(r, uop_src(op, 0));
+    bool equal = op->mode == COMPARE_EQUAL;
+    if (!is_plain_compare(op) || (!equal && op->mode != COMPARE_NOT_EQUAL) ||
+        !literal_is(r, uop_src(op, 1), 0) || !logic || !is_logic(logic) ||
+        !read_once(r, uop_src(op, 0)))
+        return;
+    operand third = logic->src_count == 3 ? uop_src(logic, 2) : uop_src(op, 1);
+    become(r, op, UOP_LOGIC_TEST, OPERANDS(uop_src(logic, 0), uop_src(logic, 1), third));
+    op->mode = table_of(logic);
+    op->flags = equal ? ARITH_NEGATE_A : 0;
+}
+
 void combine_logic(struct rewriter *r, struct uop *op) {
+    if (op->opcode == UOP_ICOMPARE)
+        merge_zero_test(r, op);
     if (!is_logic(op))
         return;
     if (op->opcode == UOP_PLOGIC) {

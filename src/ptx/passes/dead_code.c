@@ -1,4 +1,5 @@
 // Marks variables as needed, starting from the ops with effects, so that dead cycles go too.
+#include "ptx/passes/accesses.h"
 #include "ptx/passes/passes.h"
 
 // A 64-bit op whose low word is a 32-bit op of some of its sources.
@@ -23,12 +24,6 @@ struct marking {
     ARRAY(struct write) writes;
     ARRAY(uint32_t) pending;
 };
-
-// Such an op may leave out its last channels.
-static bool fetches_texels(const struct uop *op) {
-    return op->opcode == UOP_TEXTURE_SAMPLE || op->opcode == UOP_TEXTURE_LOAD ||
-           op->opcode == UOP_TEXTURE_GATHER;
-}
 
 static bool is_removable(const struct uop *op) {
     return is_pure(op) || fetches_texels(op) ||
@@ -97,6 +92,7 @@ static void narrow(struct function *function, struct uop *op, const struct narro
     op->flags = 0;
 }
 
+// A fetch may leave out its last channels.
 static bool can_keep_only(const struct uop *op, unsigned results) {
     if (op->opcode == UOP_ATOMIC)
         return !results && !(op->flags & ACCESS_ACQUIRE);

@@ -101,6 +101,15 @@ static void fold_access(struct rewriter *r, struct uop *op) {
         fold_bank_load(r, op);
 }
 
+// How many low bits of a PERMUTE may be set, if its second word is zero.
+static unsigned permuted_bits(uint32_t picks) {
+    enum { FROM_SECOND_WORD = 4 };
+    unsigned bytes = 4;
+    while (bytes && picks >> 4 * (bytes - 1) & FROM_SECOND_WORD)
+        bytes--;
+    return 8 * bytes;
+}
+
 // Whether the value is certainly below 2 to the `bits`, or with `is_signed`, fits that many as
 // such.
 static bool fits(const struct rewriter *r, operand value, unsigned bits, bool is_signed,
@@ -117,6 +126,12 @@ static bool fits(const struct rewriter *r, operand value, unsigned bits, bool is
     if (writer->opcode == UOP_EXTEND && is_literal(r->function, uop_src(writer, 1), &known))
         return writer->flags & ARITH_SIGNED ? is_signed && known <= bits
                                             : known <= bits - is_signed;
+    if (writer->opcode == UOP_SHR && !(writer->flags & ARITH_SIGNED) &&
+        is_literal(r->function, uop_src(writer, 1), &known))
+        return known >= 32 - (bits - is_signed);
+    if (writer->opcode == UOP_PERMUTE && literal_is(r, uop_src(writer, 1), 0) &&
+        is_literal(r->function, uop_src(writer, 2), &known))
+        return permuted_bits(known) <= bits - is_signed;
     if (!depth || !formula_of(r, value) || writer->src_count < 2)
         return false;
     operand a = uop_src(writer, 0), b = uop_src(writer, 1);
@@ -184,6 +199,22 @@ static void fold_wide_multiply(struct rewriter *r, struct uop *op) {
     }
 }
 
+// A shift right by a word or more is a shift of the high word.
+static void fold_long_shift(struct rewriter *r, struct uop *op) {
+    operand high = uop_src(op, 1), zero = literal_operand(r->function, 0);
+    uint32_t count;
+    if (!is_literal(r->function, uop_src(op, 2), &count) || count < 32)
+        return;
+    if (count == 32) {
+        become_copies(r, op, (operand[]){high, zero});
+    } else if (op->guard == ALWAYS) {
+        insert_op(r, make_op(r->function, UOP_SHR, OPERANDS(uop_dst(op, 0)),
+                             OPERANDS(high, literal_operand(r->function, count - 32)), op));
+        set_operands(r->function, op, OPERANDS(uop_dst(op, 1)), NO_OPERANDS);
+        become(r, op, UOP_MOV, OPERANDS(zero));
+    }
+}
+
 static void fold_wide(struct rewriter *r, struct uop *op) {
     const operand *in = sources_of(op);
     operand zero = literal_operand(r->function, 0);
@@ -195,8 +226,8 @@ static void fold_wide(struct rewriter *r, struct uop *op) {
         become_copies(r, op, in + 2);
     else if (op->opcode == UOP_SHL64 && literal_is(r, in[2], 32))
         become_copies(r, op, (operand[]){zero, in[0]});
-    else if (op->opcode == UOP_SHR64 && literal_is(r, in[2], 32) && !(op->flags & ARITH_SIGNED))
-        become_copies(r, op, (operand[]){in[1], zero});
+    else if (op->opcode == UOP_SHR64 && !(op->flags & ARITH_SIGNED))
+        fold_long_shift(r, op);
     else if (op->opcode == UOP_IMAD64)
         fold_wide_multiply(r, op);
 }

@@ -2,6 +2,7 @@
 // literals into registers, finds its shared window and brackets divergent regions. They need no op,
 // so each is charged to a neighbour. The counts are those of ptxas for sm_90.
 #include "isa/control.h"
+#include "ptx/passes/accesses.h"
 #include "ptx/passes/loops.h"
 #include "ptx/passes/passes.h"
 #include "ptx/passes/uniformity.h"
@@ -13,36 +14,45 @@ enum {
     WIDE_LITERAL = 2,     // UMOV of each word of a double
     CONVERGENCE = 2,      // BSSY and BSYNC
     RECIPROCAL = 7,       // the part of an integer division that depends on the divisor alone
-    DIVISOR_CHECKS = 4,   // for zero and for its sign, which a literal needs none of
+    DIVISOR_CHECKS = 4,   // which a literal needs none of
+    SIGNS = 6,            // of a division's sources and result
+    DIVISOR_SIGN = 2,     // those of them that a literal does without
+    TEXTURE_HANDLE = 2,   // ULDC or R2UR, and UMOV, in each block that uses it
     SECOND_RESULT = 3,    // a quotient, given the remainder, or the other way round
+};
+
+// A value is in a register from one block up to another.
+struct holding {
+    uint32_t since, expiry;
 };
 
 struct charges {
     struct function *function;
-    // By constant, and for the two set-ups: the block at which its register is no longer loaded.
-    uint32_t *expiries;
-    uint32_t descriptor_expiry, shared_expiry;
-    uint32_t *reciprocal_expiries; // by variable, then by constant
-    const struct uop *division;    // the block's last
+    struct holding *constants, descriptor, shared_window;
+    struct holding *reciprocals; // by variable, then by constant
+    const struct uop *division;  // the block's last
+    operand texture;             // likewise
 
     struct block *block;
     uint32_t expiry;       // the first block that can be reached without passing this one
-    struct uop *preheader; // the op before the outermost loop round this block, or NULL
+    struct uop *preheader; // the op before the innermost loop that has this block, or NULL
     uint32_t preheader_expiry;
+    uint32_t outer_loop; // the first block of the latest loop that holds others
 };
 
 static void charge(struct uop *op, int instructions) {
     op->extra_instructions = (int8_t)MIN(op->extra_instructions + instructions, INT8_MAX);
 }
 
-// A value is loaded where it is first needed, or before the loop, and then stays in a register.
-static void load_once(struct charges *c, struct uop *op, uint32_t *expiry, int instructions) {
-    if (*expiry > c->block->index)
+// A value is loaded where it is first needed, or before its loop if that is an innermost one. It
+// then stays in a register, but an outer loop loads it again on every trip.
+static void load_once(struct charges *c, struct uop *op, struct holding *held, int instructions) {
+    if (held->expiry > c->block->index && held->since >= c->outer_loop)
         return;
     bool hoisted = c->preheader && op->guard == ALWAYS;
     charge(hoisted ? c->preheader : op, instructions);
     if (op->guard == ALWAYS)
-        *expiry = hoisted ? c->preheader_expiry : c->expiry;
+        *held = (struct holding){c->block->index, hoisted ? c->preheader_expiry : c->expiry};
 }
 
 static bool takes_doubles(const struct uop *op) {
@@ -60,13 +70,13 @@ static void charge_bank_reads(struct charges *c, struct uop *op) {
         bool paired = previous && constant && previous->kind == constant->kind &&
                       previous->value % 8 == 0 && previous->value + 4 == constant->value;
         if (constant && constant->kind != CONSTANT_LITERAL && op->opcode != UOP_MOV)
-            load_once(c, op, &c->expiries[operand_index(source)], !paired);
+            load_once(c, op, &c->constants[operand_index(source)], !paired);
         previous = constant;
     }
 }
 
 static void load_for_block(struct charges *c, struct uop *op, operand low_word) {
-    uint32_t *expiry = &c->expiries[operand_index(low_word)];
+    uint32_t *expiry = &c->constants[operand_index(low_word)].expiry;
     if (*expiry <= c->block->index)
         charge(op, WIDE_LITERAL);
     *expiry = c->block->index + 1;
@@ -88,7 +98,7 @@ static void charge_literals(struct charges *c, struct uop *op) {
         else if (room)
             room--;
         else
-            load_once(c, op, &c->expiries[operand_index(last)], (int)step);
+            load_once(c, op, &c->constants[operand_index(last)], (int)step);
     }
 }
 
@@ -106,11 +116,12 @@ static void charge_division(struct charges *c, struct uop *op) {
     if (variable)
         here.preheader = NULL;
     uint32_t bits;
-    charge(op, -RECIPROCAL - (is_literal(c->function, divisor, &bits) ? DIVISOR_CHECKS : 0));
+    bool known = is_literal(c->function, divisor, &bits);
+    charge(op, -RECIPROCAL - (known ? DIVISOR_CHECKS : 0));
+    charge(op, !(op->flags & ARITH_SIGNED) ? -SIGNS : known ? -DIVISOR_SIGN : 0);
     load_once(
         &here, op,
-        &c->reciprocal_expiries[variable ? variable
-                                         : c->function->variable_count + operand_index(divisor)],
+        &c->reciprocals[variable ? variable : c->function->variable_count + operand_index(divisor)],
         RECIPROCAL);
 }
 
@@ -118,17 +129,27 @@ static void charge_op(struct charges *c, struct uop *op) {
     if (op->opcode == UOP_IDIV || op->opcode == UOP_IREM)
         charge_division(c, op);
     for (unsigned index = 0; index < op->dst_count; index++)
-        c->reciprocal_expiries[variable_of(uop_dst(op, index))] = 0;
+        c->reciprocals[variable_of(uop_dst(op, index))].expiry = 0;
+    if (fetches_texels(op)) {
+        charge(op, uop_src(op, 0) == c->texture ? 0 : TEXTURE_HANDLE);
+        c->texture = uop_src(op, 0);
+        return;
+    }
     charge_bank_reads(c, op);
     charge_literals(c, op);
     if (!is_access(op))
         return;
     struct uop unguarded = {.guard = ALWAYS};
     if (op->mode == SPACE_SHARED)
-        load_once(c, &unguarded, &c->shared_expiry, SHARED_SETUP);
+        load_once(c, &unguarded, &c->shared_window, SHARED_SETUP);
     else if (op->mode == SPACE_GLOBAL || op->mode == SPACE_GENERIC)
-        load_once(c, &unguarded, &c->descriptor_expiry, DESCRIPTOR_SETUP);
+        load_once(c, &unguarded, &c->descriptor, DESCRIPTOR_SETUP);
+    c->descriptor.since = UINT32_MAX; // it is never loaded again
     charge(op, unguarded.extra_instructions);
+}
+
+static bool only_exits(const struct block *block) {
+    return block->ops.count == 1 && block->ops.items[0].opcode == UOP_EXIT && !block->next;
 }
 
 // By block: whether it is the join of a branch at which lanes may part.
@@ -136,7 +157,8 @@ static bool *find_convergences(const struct function *function) {
     bool *converges = allocate(function->blocks.count, sizeof *converges);
     bool *varying = find_varying(function);
     FOR_EACH_BLOCK (block, function) {
-        if (block->join && varying[variable_of(*input_of(terminator_of(block), 0))]) {
+        if (block->join && !only_exits(block->join) &&
+            varying[variable_of(*input_of(terminator_of(block), 0))]) {
             converges[block->join->index] = true;
             terminator_of(block)->flags |= BRANCH_MAY_DIVERGE;
         }
@@ -159,27 +181,39 @@ static void note_forward_edges(index_array *open, const struct block *block) {
     }
 }
 
+static bool is_innermost(const uint32_t *loop_ends, uint32_t first) {
+    for (uint32_t index = first + 1; index <= loop_ends[first]; index++)
+        if (loop_ends[index])
+            return false;
+    return true;
+}
+
 void charge_overheads(struct function *function) {
+    size_t constants = function->lowering->constants.count;
     struct charges c = {.function = function,
-                        .expiries = allocate(function->lowering->constants.count, sizeof(uint32_t)),
-                        .reciprocal_expiries =
-                            allocate(function->variable_count + function->lowering->constants.count,
-                                     sizeof(uint32_t))};
+                        .constants = allocate(constants, sizeof(struct holding)),
+                        .reciprocals =
+                            allocate(function->variable_count + constants, sizeof(struct holding))};
     uint32_t *loop_ends = find_loop_ends(function);
     bool *converges = find_convergences(function);
     index_array open = {0};
     struct uop *latest = NULL;
     uint32_t loop_end = 0;
     FOR_EACH_BLOCK (block, function) {
-        if (block->index > loop_end) {
-            c.preheader = loop_ends[block->index] ? latest : NULL;
+        if (block->index > loop_end)
+            c.preheader = NULL;
+        if (loop_ends[block->index] && is_innermost(loop_ends, block->index)) {
+            c.preheader = latest;
             c.preheader_expiry = c.expiry;
+            loop_end = loop_ends[block->index];
+        } else if (loop_ends[block->index]) {
+            c.outer_loop = block->index;
         }
-        loop_end = MAX(loop_end, loop_ends[block->index]);
         while (open.count && open.items[open.count - 1] <= block->index)
             open.count--;
         c.block = block;
         c.division = NULL;
+        c.texture = ALWAYS;
         c.expiry = open.count ? open.items[open.count - 1] : UINT32_MAX;
         ARRAY_FOR_EACH (op, block->ops) {
             if (!latest && function->routine->is_kernel)
@@ -193,6 +227,6 @@ void charge_overheads(struct function *function) {
     ARRAY_FREE(open);
     free(loop_ends);
     free(converges);
-    free(c.expiries);
-    free(c.reciprocal_expiries);
+    free(c.constants);
+    free(c.reciprocals);
 }

@@ -39,11 +39,13 @@ void widen_shared_loads(struct function *function);
 void sink_exit_copies(struct function *function);
 // Removes copies by giving both sides one variable.
 void coalesce(struct function *function);
-// Replaces short branches by guards. Returns whether it replaced any.
-bool predicate_branches(struct function *function);
+// Replaces short branches by guards.
+void predicate_branches(struct function *function);
 void schedule(struct function *function);
 // Lets lanes meet inside a loop although some break out. Needs the joins, and returns whether it
 // changed them.
 bool gate_breaks(struct function *function);
+// Marks the loops in which lanes give way to each other. Needs the joins.
+void mark_yields(struct function *function);
 // Adds the cost of machine instructions that have no op. Needs the joins.
 void charge_overheads(struct function *function);

@@ -6,12 +6,14 @@
 //     rest:     unless any remain, leave
 //     loop:     as it was
 //
-// A short loop whose trips are known is unrolled whole.
+// If the trips are known, the odd ones come first and no tests are needed, or it is unrolled whole.
 #include "ptx/passes/passes.h"
 
-// The limits are those found by giving ptxas loops of growing length, in which an access seems to
-// weigh half an instruction. It allows more if it knows the number of trips.
-enum { COPIES = 4, MAX_BODY = 24, MAX_KNOWN_BODY = 70, MAX_WHOLE_LOOP = 800 };
+// The limits, in the units of weigh(), are those found by giving ptxas loops of growing length.
+enum { COPIES = 4, MAX_BODY = 20, MAX_BODY_WITH_LOAD = 48 };
+// With known trips: it makes as many copies as fit, if that is at least COPIES. In a whole loop,
+// each trip has some weight for free.
+enum { MAX_UNROLLED_BODY = 280, FREE_PER_TRIP = 16, MAX_WHOLE_GROWTH = 320, MAX_WHOLE_LOOP = 1300 };
 enum { MAX_STEP = 1 << 20, MAX_KNOWN_TRIPS = 1 << 16 };
 
 struct counted_loop {
@@ -19,6 +21,7 @@ struct counted_loop {
     struct uop compare; // counter, bound: holds if the loop goes on
     int32_t step;
     uint32_t weight;
+    bool loads;
     uint32_t trips; // 0 if unknown
 };
 
@@ -44,15 +47,25 @@ static const struct uop *sole_writer(const struct block *block, operand value) {
 }
 
 // Lanes with different trip counts would reach a warp-wide op in different copies.
-static uint32_t weigh(const struct block *block) {
-    uint32_t halves = 0;
-    ARRAY_FOR_EACH (op, block->ops) {
-        if (effect_of(op) == EFFECT_WARP || hides_branch(op) || op->opcode == UOP_FENCE)
-            return UINT32_MAX;
-        if (!is_copy(op))
-            halves += effect_of(op) == EFFECT_MEMORY ? 1 : 2 * opcode_table[op->opcode].depth;
+static bool can_copy(const struct uop *op) {
+    return effect_of(op) != EFFECT_WARP && !hides_branch(op) && op->opcode != UOP_FENCE;
+}
+
+// ptxas decides before it folds offsets into addresses, and leaves out what counts the trips.
+static bool weigh(struct counted_loop *loop) {
+    enum { COUNTING_OPS = 3 };
+    uint32_t weight = 0;
+    ARRAY_FOR_EACH (op, loop->block->ops) {
+        if (!can_copy(op))
+            return false;
+        if (effect_of(op) == EFFECT_MEMORY)
+            weight += 1 + (is_access(op) && op->offset);
+        else if (!is_copy(op))
+            weight += op->opcode == UOP_IADD64 ? 1 : opcode_table[op->opcode].depth;
+        loop->loads |= effect_of(op) == EFFECT_MEMORY && op->dst_count;
     }
-    return halves / 2;
+    loop->weight = MAX(weight, COUNTING_OPS + 1) - COUNTING_OPS;
+    return true;
 }
 
 static bool find_step(const struct function *function, struct counted_loop *loop,
@@ -109,10 +122,10 @@ static bool recognise(struct function *function, struct block *block, struct cou
     if (!branch || branch->opcode != UOP_BRANCH || block->targets[0] != block ||
         block->next == block || block->no_unroll || branch->ptx_if_active)
         return false;
-    *loop = (struct counted_loop){.block = block, .weight = weigh(block)};
+    *loop = (struct counted_loop){.block = block};
     const struct uop *compare = sole_writer(block, branch->guard);
-    if (loop->weight > MAX_KNOWN_BODY || !compare || compare->opcode != UOP_ICOMPARE ||
-        compare->dst_count != 1 || uop_src(compare, 2) != ALWAYS || compare->flags & ~ARITH_SIGNED)
+    if (!weigh(loop) || !compare || compare->opcode != UOP_ICOMPARE || compare->dst_count != 1 ||
+        uop_src(compare, 2) != ALWAYS || compare->flags & ~ARITH_SIGNED)
         return false;
     loop->compare = *compare;
     if (operand_bank(branch->guard) == BANK_NOT_PREDICATE)
@@ -120,7 +133,7 @@ static bool recognise(struct function *function, struct block *block, struct cou
     if (!find_step(function, loop, compare))
         return false;
     loop->trips = count_trips(function, loop);
-    return loop->trips || loop->weight <= MAX_BODY;
+    return true;
 }
 
 static operand add_compare(struct function *function, struct block *block, const struct uop *model,
@@ -174,20 +187,48 @@ static void add_bodies(struct function *function, const struct counted_loop *loo
     }
 }
 
-static void unroll_whole(struct function *function, const struct counted_loop *loop) {
-    struct block copies = {0};
-    add_bodies(function, loop, &copies, loop->trips);
+static bool fits_whole(const struct counted_loop *loop) {
+    uint64_t trips = loop->trips;
+    return trips * loop->weight <= MIN(MAX_WHOLE_GROWTH + trips * FREE_PER_TRIP, MAX_WHOLE_LOOP);
+}
+
+static void repeat_body(struct function *function, const struct counted_loop *loop,
+                        uint32_t copies) {
+    struct block repeated = {0};
+    add_bodies(function, loop, &repeated, copies - 1);
+    ARRAY_FOR_EACH (op, loop->block->ops)
+        ARRAY_PUSH(repeated.ops, *op);
     ARRAY_FREE(loop->block->ops);
-    loop->block->ops = copies.ops;
-    loop->block->target_count = 0;
+    loop->block->ops = repeated.ops;
+}
+
+static struct block *add_entry(struct function *function, struct block *loop) {
+    struct block *entry = new_block(function);
+    ARRAY_FOR_EACH (predecessor, loop->predecessors)
+        if (*predecessor != loop)
+            redirect_edges(*predecessor, loop, entry);
+    entry->next = loop;
+    return entry;
+}
+
+static void unroll_known(struct function *function, const struct counted_loop *loop,
+                         block_array *order) {
+    uint32_t copies = MAX_UNROLLED_BODY / loop->weight;
+    if (fits_whole(loop)) {
+        repeat_body(function, loop, loop->trips);
+        erase_op(terminator_of(loop->block));
+        loop->block->target_count = 0;
+    } else if (copies >= COPIES && copies < loop->trips) {
+        struct block *entry = add_entry(function, loop->block);
+        add_bodies(function, loop, entry, loop->trips % copies);
+        ARRAY_PUSH(*order, entry);
+        repeat_body(function, loop, copies);
+    }
 }
 
 static void unroll(struct function *function, const struct counted_loop *loop, block_array *order) {
-    struct block *entry = new_block(function), *unrolled = new_block(function),
-                 *rest = new_block(function), *block = loop->block;
-    ARRAY_FOR_EACH (predecessor, block->predecessors)
-        if (*predecessor != block)
-            redirect_edges(*predecessor, block, entry);
+    struct block *block = loop->block, *entry = add_entry(function, block),
+                 *unrolled = new_block(function), *rest = new_block(function);
     add_branch(function, entry, operand_not(add_trip_test(function, loop, entry)), block, unrolled);
     add_bodies(function, loop, unrolled, COPIES);
     add_branch(function, unrolled, add_trip_test(function, loop, unrolled), unrolled, rest);
@@ -205,13 +246,16 @@ void unroll_loops(struct function *function) {
     FOR_EACH_BLOCK (block, function) {
         struct counted_loop loop;
         bool counted = recognise(function, block, &loop);
-        if (counted && loop.trips && loop.trips * loop.weight <= MAX_WHOLE_LOOP)
-            unroll_whole(function, &loop);
-        else if (counted)
+        if (counted && loop.trips)
+            unroll_known(function, &loop, &order);
+        else if (counted && loop.weight <= (loop.loads ? MAX_BODY_WITH_LOAD : MAX_BODY))
             unroll(function, &loop, &order);
         ARRAY_PUSH(order, block);
     }
+    bool added_blocks = order.count > function->blocks.count;
     ARRAY_FREE(function->blocks);
     function->blocks = order;
     update_graph(function);
+    if (added_blocks)
+        simplify_branches(function);
 }

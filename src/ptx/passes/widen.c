@@ -125,7 +125,8 @@ static unsigned find_parts(struct uop *first, const struct uop *end, int32_t sta
     whole.offset = start;
     whole.target = 4 * words;
     unsigned found = 0;
-    for (struct uop *op = first; op < end && found < words && !orders_memory(op); op++) {
+    for (struct uop *op = first;
+         op < end && found < words && !orders_memory(op) && !hides_branch(op); op++) {
         bool same_base = is_access(op) && uop_src(op, 0) == base;
         if (is_access(op) && accesses_conflict(&whole, op, same_base))
             break;

@@ -51,6 +51,52 @@ Test(passes, only_short_branches_become_guards) {
     cr_expect_eq(count_ops(SKIP("bar.warp.sync 8;"), UOP_BRANCH), 1);
 }
 
+Test(passes, a_load_after_an_arm_lets_it_be_longer) {
+#define LONG_ARM \
+    LOAD_FLOATS \
+        "mov.f32 %f5, %f0; setp.eq.u32 %p0, %r0, 3; @%p0 bra L;" FOUR_STEPS FOUR_STEPS FOUR_STEPS \
+        "L:"
+    cr_expect_eq(
+        count_ops(LONG_ARM "ld.global.f32 %f4, [%d1+64]; add.f32 %f5, %f5, %f4;" KEEP, UOP_BRANCH),
+        0);
+    cr_expect_eq(
+        count_ops(LONG_ARM "ld.shared.f32 %f4, [tile]; add.f32 %f5, %f5, %f4;" KEEP, UOP_BRANCH),
+        1);
+}
+
+Test(passes, guards_do_not_nest) {
+    cr_expect_eq(
+        count_ops(SKIP(STEP "setp.lt.f32 %p1, %f5, %f3; @%p1 bra M;" STEP "M:" STEP), UOP_BRANCH),
+        1);
+}
+
+Test(passes, integer_ops_merge_as_the_hardware_has_them) {
+#define WORDS(code) "ld.global.v4.u32 {%r2, %r3, %r4, %r5}, [%d1];" code "st.global.u32 [%d1], %r2;"
+    cr_expect_eq(count_ops(WORDS("sub.s32 %r2, %r2, %r3; max.s32 %r2, %r4, %r2;"), UOP_IADD_MAX),
+                 1);
+    cr_expect_eq(count_ops(WORDS("min.s32 %r2, %r2, %r3; min.s32 %r2, %r2, %r4;"), UOP_IMIN3), 1);
+    cr_expect_eq(count_ops(WORDS("min.u32 %r2, %r2, %r3; min.s32 %r2, %r2, %r4;"), UOP_IMIN3), 0);
+    cr_expect_eq(count_ops(WORDS("mul.lo.s32 %r3, %r3, 24; sub.s32 %r2, %r2, %r3;"), UOP_ISUB), 0);
+    cr_expect_eq(
+        count_ops(
+            WORDS("and.b32 %r3, %r3, 8; setp.eq.u32 %p0, %r3, 0; selp.b32 %r2, %r4, %r5, %p0;"),
+            UOP_LOGIC_TEST),
+        1);
+}
+
+static unsigned count_instructions(const char *body) {
+    return (unsigned)rig_run((struct rig){.body = body, .functional = true, .optimise = true})
+        .counters.warp_instructions;
+}
+
+Test(passes, a_division_is_as_long_as_its_machine_code) {
+    unsigned others = count_instructions(WORDS("add.s32 %r2, %r2, %r3;")) - 1;
+    cr_expect_eq(count_instructions(WORDS("div.s32 %r2, %r2, %r3;")) - others, 24);
+    cr_expect_eq(count_instructions(WORDS("div.u32 %r2, %r2, %r3;")) - others, 18);
+    cr_expect_eq(count_instructions(WORDS("div.s32 %r2, %r2, 7;")) - others, 18);
+    cr_expect_eq(count_instructions(WORDS("div.u32 %r2, %r2, 7;")) - others, 14);
+}
+
 Test(passes, counted_loops_unroll_unless_told_not_to) {
 #define LOOP(pragma, bound) \
     LOAD_FLOATS "mov.f32 %f5, %f0; mov.u32 %r2, 0; L:" pragma STEP \
@@ -60,6 +106,24 @@ Test(passes, counted_loops_unroll_unless_told_not_to) {
     cr_expect_eq(count_ops(LOOP(".pragma \"nounroll\";", "%r1"), UOP_FFMA), 1);
 }
 
+Test(passes, known_trips_unroll_as_far_as_they_fit) {
+#define SIXTEEN_STEPS FOUR_STEPS FOUR_STEPS FOUR_STEPS FOUR_STEPS
+#define LONG_LOOP(bound) LOOP(SIXTEEN_STEPS FOUR_STEPS FOUR_STEPS FOUR_STEPS STEP STEP STEP, bound)
+    cr_expect_eq(count_ops(LONG_LOOP("20"), UOP_FFMA), 32 * 20);
+    cr_expect_eq(count_ops(LONG_LOOP("256"), UOP_FFMA), 32 * 8);
+    cr_expect_eq(count_ops(LONG_LOOP("259"), UOP_FFMA), 32 * (8 + 3));
+    cr_expect_eq(count_ops(LONG_LOOP("%r1"), UOP_FFMA), 32);
+}
+
+Test(passes, a_loop_that_ends_the_kernel_is_unrolled_and_shares_its_addresses) {
+    const char *body = "ld.global.u64 %d2, [%d1]; mov.u32 %r2, 0; L: mad.wide.u32 %d3, %r0, 4, %d2;"
+                       "st.global.u32 [%d3], %r0; add.s64 %d2, %d2, 128;"
+                       "add.s32 %r2, %r2, 1; setp.ne.s32 %p0, %r2, 1000; @%p0 bra L;";
+    cr_expect_gt(count_ops(body, UOP_STORE), 16);
+    cr_expect_eq(count_ops(body, UOP_BRANCH), 1);
+    cr_expect_leq(count_ops(body, UOP_IMAD_WIDE), 3, "the rig's, the odd trips' and the loop's");
+}
+
 Test(passes, shared_loads_merge_only_if_aligned_and_undisturbed) {
 #define TWO_LOADS(stride, between) \
     "mul.lo.u32 %r2, %r0, " stride "; ld.shared.f32 %f0, [%r2];" between \
@@ -67,6 +131,7 @@ Test(passes, shared_loads_merge_only_if_aligned_and_undisturbed) {
     cr_expect_eq(count_ops(TWO_LOADS("8", ""), UOP_LOAD), 1);
     cr_expect_eq(count_ops(TWO_LOADS("12", ""), UOP_LOAD), 2);
     cr_expect_eq(count_ops(TWO_LOADS("8", "st.shared.u32 [tile+4], 0;"), UOP_LOAD), 2);
+    cr_expect_eq(count_ops(TWO_LOADS("8", "rcp.rn.f32 %f0, %f0;"), UOP_LOAD), 2);
 }
 
 static uint64_t cycles_of_two_loads(const char *between) {
@@ -126,6 +191,45 @@ Test(passes, a_lane_that_broke_out_of_a_loop_can_run_it_again) {
         .optimise = true});
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
         cr_assert_eq(result.words[lane], lane == 6 || lane == 7 ? 3 : 6);
+}
+
+// Three rounds of a retry loop, each of which records the lanes that leave it together. Lane 1
+// needs a second try in round 0, and `second_lane` in round 1.
+#define RETRIES(load, second_lane) \
+    "st.shared.u32 [tile], 0; mov.u32 %r2, 0; round: mad.lo.u32 %r3, %r2, 32, %r0;" \
+    "setp.eq.u32 %p0, %r3, 1; setp.eq.or.u32 %p0, %r3, 32 + " second_lane \
+    ", %p0; selp.u32 %r4, 2, 1, %p0;" \
+    "try: .pragma \"nounroll\";" load " %r5, [tile]; add.u32 %r4, %r4, %r5; sub.u32 %r4, %r4, 1;" \
+    "setp.ne.u32 %p1, %r4, 0; @%p1 bra try;" \
+    "activemask.b32 %r6; st.global.u32 [%d1], %r6; add.s64 %d1, %d1, 128;" \
+    "add.u32 %r2, %r2, 1; setp.lt.u32 %p2, %r2, 3; @%p2 bra round;"
+
+static void expect_rounds(const char *body, const char *settings, const lane_mask first_lane[3],
+                          const lane_mask second_lane[3]) {
+    struct rig_result result =
+        rig_run((struct rig){.body = body, .settings = settings, .optimise = true});
+    for (unsigned round = 0; round < 3; round++) {
+        cr_expect_eq(result.words[WARP_SIZE * round], first_lane[round], "round %u", round);
+        cr_expect_eq(result.words[WARP_SIZE * round + 1], second_lane[round], "round %u", round);
+    }
+}
+
+// As an H100 does.
+Test(passes, lanes_that_are_done_go_on_and_meet_the_others_in_the_next_round) {
+    expect_rounds(RETRIES("ld.volatile.shared.u32", "99"), NULL, (lane_mask[]){~2U, ~0U, ~0U},
+                  (lane_mask[]){~0U, ~0U, 2});
+}
+
+Test(passes, an_overtaken_lane_goes_on_alone_while_another_retries) {
+    expect_rounds(RETRIES("ld.volatile.shared.u32", "5"), NULL, (lane_mask[]){~2U, ~0U, ~0U},
+                  (lane_mask[]){2, ~0U, ~0U});
+}
+
+Test(passes, lanes_wait_for_each_other_after_plain_loads_and_before_volta) {
+    const lane_mask together[] = {~0U, ~0U, ~0U};
+    expect_rounds(RETRIES("ld.shared.u32", "5"), NULL, together, together);
+    expect_rounds(RETRIES("ld.volatile.shared.u32", "5"), "gpu.compute_capability=61", together,
+                  together);
 }
 
 Test(passes, registers_are_reused) {

@@ -67,6 +67,17 @@ static const char *const patterns[] = {
     "fma.rn.f32 F, F, F, F;",
     "cvt.sat.f32.f32 F, F;",
     "min.s32 R, R, V;",
+    "sub.s32 %r20, R, V; max.s32 R, %r20, V;",
+    "add.s32 %r20, R, V; min.u32 R, R, %r20;",
+    "max.u32 %r20, R, V; max.u32 R, %r20, V;",
+    "mul.lo.s32 %r20, R, V; sub.s32 R, R, %r20;",
+    "and.b32 %r20, R, V; setp.eq.s32 P, %r20, 0;",
+    "or.b32 %r20, R, V; setp.ne.s32 P, %r20, 0;",
+    "shr.u32 %r20, R, S; cvt.u32.u16 R, %r20;",
+    "prmt.b32 %r20, R, 0, 0x4432; and.b32 R, %r20, V;",
+    "shl.b32 R, %r2, 3; add.s32 %r20, %r2, V; shl.b32 R, %r20, 3;",
+    "mad.lo.s32 R, %r2, 12, %r3; add.s32 %r20, %r2, V; mad.lo.s32 R, %r20, 12, %r3;",
+    "mad.wide.s32 D, %r2, 4, %d2; add.s64 %d9, %d2, -S; mad.wide.s32 D, %r2, 4, %d9;",
     "mul.hi.u32 R, R, V;",
     "div.s32 R, R, V;",
     "shr.u32 R, R, S;",
@@ -170,7 +181,8 @@ static void write_loop(struct generator *g) {
     static const char *const tests[] = {"lt.s32", "ne.s32", "le.u32"};
     unsigned label = g->labels += 2, counter = 22 + 2 * g->depth, outer = g->loop_exit;
     unsigned step = 1 + below(g, 3), test = below(g, COUNT_OF(tests));
-    expand(g, below(g, 2) ? "and.b32 %r20, R, 7;" : "mov.u32 %r20, O;");
+    const char *known = g->depth == 1 && below(g, 2) ? "mov.u32 %r20, 250;" : "mov.u32 %r20, O;";
+    expand(g, below(g, 2) ? "and.b32 %r20, R, 7;" : known);
     fprintf(g->out, "mad.lo.s32 %%r%u, %%r20, %u, %u; mov.u32 %%r%u, 0;\nL%u:\n", counter + 1, step,
             step, counter, label);
     g->loop_exit = label + 1;
@@ -178,6 +190,12 @@ static void write_loop(struct generator *g) {
     g->loop_exit = outer;
     fprintf(g->out, "add.s32 %%r2, %%r2, %%r%u; add.s32 %%r%u, %%r%u, %u;\n", counter, counter,
             counter, step);
+    // The bound is unchanged, but now comes from a volatile load: the lanes give way to each other.
+    if (below(g, 5) == 0)
+        fprintf(g->out,
+                "ld.volatile.shared.u32 %%r20, [%%r21]; add.s32 %%r%1$u, %%r%1$u, %%r20; sub.s32 "
+                "%%r%1$u, %%r%1$u, %%r20;\n",
+                counter + 1);
     fprintf(g->out, "setp.%s %%p7, %%r%u, %%r%u; @%%p7 bra L%u;\nL%u:\n", tests[test], counter,
             counter + 1, label, label + 1);
 }
