@@ -71,7 +71,7 @@ Test(passes, guards_do_not_nest) {
 }
 
 Test(passes, integer_ops_merge_as_the_hardware_has_them) {
-#define WORDS(code) "ld.global.v4.u32 {%r2, %r3, %r4, %r5}, [%d1];" code "st.global.u32 [%d1], %r2;"
+#define WORDS(code) "ld.global.v4.u32 {%r2, %r3, %r4, %r5}, [%d0];" code "st.global.u32 [%d1], %r2;"
     cr_expect_eq(count_ops(WORDS("sub.s32 %r2, %r2, %r3; max.s32 %r2, %r4, %r2;"), UOP_IADD_MAX),
                  1);
     cr_expect_eq(count_ops(WORDS("min.s32 %r2, %r2, %r3; min.s32 %r2, %r2, %r4;"), UOP_IMIN3), 1);
@@ -119,9 +119,9 @@ Test(passes, a_loop_that_ends_the_kernel_is_unrolled_and_shares_its_addresses) {
     const char *body = "ld.global.u64 %d2, [%d1]; mov.u32 %r2, 0; L: mad.wide.u32 %d3, %r0, 4, %d2;"
                        "st.global.u32 [%d3], %r0; add.s64 %d2, %d2, 128;"
                        "add.s32 %r2, %r2, 1; setp.ne.s32 %p0, %r2, 1000; @%p0 bra L;";
-    cr_expect_gt(count_ops(body, UOP_STORE), 16);
+    cr_expect_gt(count_ops(body, UOP_STORE), 64);
     cr_expect_eq(count_ops(body, UOP_BRANCH), 1);
-    cr_expect_leq(count_ops(body, UOP_IMAD_WIDE), 3, "the rig's, the odd trips' and the loop's");
+    cr_expect_lt(count_ops(body, UOP_IMAD_WIDE) + count_ops(body, UOP_IADD64), 8);
 }
 
 Test(passes, shared_loads_merge_only_if_aligned_and_undisturbed) {
