@@ -6,6 +6,34 @@ static ALWAYS_INLINE uint8_t sector_range(uint64_t first, uint64_t end) {
     return low_bits(end) & ~low_bits(first);
 }
 
+static ALWAYS_INLINE bool is_atomic(const struct trace_access *access) {
+    return access->operation == L1_ATOMIC || access->operation == L1_REDUCTION;
+}
+
+// How many lines want each of the L1's banks, as binary numbers with a word for each digit.
+struct bank_depths {
+    uint32_t digits[6];
+};
+
+static ALWAYS_INLINE void add_banks(struct bank_depths *depths, uint32_t banks) {
+    for (unsigned digit = 0; digit < COUNT_OF(depths->digits); digit++) {
+        uint32_t carries = depths->digits[digit] & banks;
+        depths->digits[digit] ^= banks;
+        banks = carries;
+    }
+}
+
+static ALWAYS_INLINE unsigned greatest_depth(const struct bank_depths *depths) {
+    uint32_t deepest = UINT32_MAX, depth = 0;
+    for (unsigned digit = COUNT_OF(depths->digits); digit--;) {
+        uint32_t set = deepest & depths->digits[digit];
+        depth = 2 * depth + (set != 0);
+        deepest = set ? set : deepest;
+    }
+    return depth;
+}
+
+// `operations` is as for struct line_access.
 static ALWAYS_INLINE void coalesce_span(struct trace_access *access, uint64_t start, uint64_t end,
                                         unsigned operations) {
     for (uint64_t line = start & -LINE_BYTES; line < end; line += LINE_BYTES) {
@@ -18,6 +46,7 @@ static ALWAYS_INLINE void coalesce_span(struct trace_access *access, uint64_t st
                 .full_sectors = sector_range(divide_up(from, SECTOR_BYTES), to / SECTOR_BYTES),
                 .operations = operations,
             });
+        operations = is_atomic(access) ? operations : 0;
     }
 }
 
@@ -26,30 +55,39 @@ static ALWAYS_INLINE void coalesce_lanes(struct trace_access *access, const stru
     // Offsets from the first line, which cannot overflow since the lanes share an allocation.
     uint64_t origin = (simulated_base + at->least) & -LINE_BYTES;
     uint32_t shift = simulated_base - origin;
-    row lines, sectors;
+    row lines, sectors, banks;
     FOR_EACH_LANE (lane) {
         lines.u32[lane] = (at->low.u32[lane] + shift) / LINE_BYTES;
         sectors.u32[lane] = (at->low.u32[lane] + shift) / SECTOR_BYTES % LINE_SECTORS;
+        banks.u32[lane] = 1U << (at->low.u32[lane] + shift) / sizeof(uint32_t) % WARP_SIZE;
     }
     lane_mask in_sector[LINE_SECTORS];
     for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
         in_sector[sector] = lanes_equal(&sectors, sector);
 
-    bool atomic = access->operation == L1_ATOMIC || access->operation == L1_REDUCTION;
+    struct bank_depths depths = {0};
     for (lane_mask rest = at->lanes; rest;) {
         uint32_t index = lines.u32[lowest_bit(rest)];
         lane_mask lanes = rest & lanes_equal(&lines, index);
-        struct line_access line = {.line = origin / LINE_BYTES + index, .operations = 1};
+        struct line_access line = {.line = origin / LINE_BYTES + index};
         for (unsigned sector = 0; sector < LINE_SECTORS; sector++) {
             line.sectors |= ((lanes & in_sector[sector]) != 0) << sector;
             if (writes)
                 line.full_sectors |= (count_bits(lanes & in_sector[sector]) * bytes >= SECTOR_BYTES)
                                      << sector;
         }
-        if (writes && atomic)
-            line.operations = most_lanes_alike(&at->low, lanes);
-        trace_add_line(access, line);
         rest &= ~lanes;
+        if (writes && is_atomic(access)) {
+            line.operations = most_lanes_alike(&at->low, lanes);
+        } else {
+            // Elements are aligned, so two conflict just when their first words do.
+            uint32_t wanted = 0;
+            FOR_EACH_BIT (lane, lanes)
+                wanted |= banks.u32[lane];
+            add_banks(&depths, wanted);
+            line.operations = rest ? 0 : greatest_depth(&depths);
+        }
+        trace_add_line(access, line);
     }
 }
 
@@ -58,9 +96,10 @@ void SIMD(coalesce)(struct trace_access *access, const struct addresses *at,
     uint64_t start = simulated_base + at->least, end = simulated_base + at->most + bytes;
     unsigned lane_count = count_bits(at->lanes);
     if (at->least == at->most)
-        coalesce_span(access, start, end, lane_count);
+        coalesce_span(access, start, end, is_atomic(access) ? lane_count : 1);
     else if (at->unit_stride && end - start == (uint64_t)lane_count * bytes)
-        coalesce_span(access, start, end, 1);
+        coalesce_span(access, start, end,
+                      is_atomic(access) ? 1 : divide_up(end - start, LINE_BYTES));
     else if (access->operation == L1_LOAD)
         coalesce_lanes(access, at, simulated_base, bytes, false);
     else

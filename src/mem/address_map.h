@@ -46,5 +46,5 @@ static inline unsigned address_map_home(const struct address_map *map, uint32_t 
 }
 
 static inline unsigned address_map_near(const struct address_map *map, unsigned sm) {
-    return sm & map->half_shift;
+    return sm / 2 & map->half_shift;
 }

@@ -1,6 +1,6 @@
 #include "mem/cache.h"
 
-#include "base/alloc.h"
+#include "noc/clock.h"
 
 REGISTRY(replacement_policies, {"lru", &replacement_lru}, {"fifo", &replacement_fifo},
          {"srrip", &replacement_srrip});
@@ -19,11 +19,13 @@ static uint16_t *bucket_of(const struct cache_shape *shape, uint32_t *lines, uin
 void cache_shape_init(struct cache_shape *shape, uint32_t sets, uint32_t ways,
                       const struct replacement_policy *replacement,
                       const struct hash_policy *hash) {
-    uint32_t padded = (uint32_t)round_up(ways, CACHE_WAY_GROUP);
+    uint32_t padded =
+        round_up(ways, ways > CACHE_WAY_GROUP / 2 ? CACHE_WAY_GROUP : CACHE_WAY_GROUP / 2);
     *shape = (struct cache_shape){.sets = sets,
                                   .ways = ways,
                                   .padded_ways = padded,
                                   .set_bytes = padded * (sizeof(uint32_t) + sizeof(struct way)),
+                                  .way_mask = low_bits(MIN(ways, CACHE_SCAN_WAYS)),
                                   .replacement = *replacement};
     if (ways > CACHE_SCAN_WAYS) {
         unsigned bucket_bits = highest_bit(ways - 1) + 3;
@@ -33,14 +35,16 @@ void cache_shape_init(struct cache_shape *shape, uint32_t sets, uint32_t ways,
     indexer_init(&shape->indexer, sets, hash);
 }
 
-void cache_init(struct cache *cache, const struct cache_shape *shape) {
-    *cache = (struct cache){.shape = shape, .generation = 1};
+// The hand's step is near the golden section, so that its order is unlike that of any stream.
+void cache_shape_pool(struct cache_shape *shape, uint32_t lines) {
+    shape->pool_lines = lines;
+    shape->pool_step = (uint32_t)(shape->sets * 0.618);
+    while (greatest_common_divisor(shape->pool_step, shape->sets) != 1)
+        shape->pool_step++;
 }
 
-void cache_init_in(struct cache *cache, const struct cache_shape *shape, char *storage) {
-    cache_init(cache, shape);
-    cache->sets = storage;
-    cache->borrowed = true;
+void cache_init(struct cache *cache, const struct cache_shape *shape, char *storage) {
+    *cache = (struct cache){.shape = shape, .sets = storage, .generation = 1};
 }
 
 size_t cache_bytes(const struct cache_shape *shape) {
@@ -49,18 +53,10 @@ size_t cache_bytes(const struct cache_shape *shape) {
                  : 0;
 }
 
-void cache_allocate(struct cache *cache) {
+void cache_prepare(struct cache *cache) {
     const struct cache_shape *shape = cache->shape;
-    if (!cache->borrowed)
-        cache->sets = allocate_aligned(1, cache_bytes(shape));
     cache->headers = (struct set_header *)(cache->sets + (size_t)shape->sets * shape->set_bytes);
     memset(cache->headers, 0, shape->sets * sizeof *cache->headers);
-}
-
-void cache_free(struct cache *cache) {
-    if (!cache->borrowed)
-        free(cache->sets);
-    cache_init(cache, cache->shape);
 }
 
 void cache_invalidate(struct cache *cache) {
@@ -100,6 +96,8 @@ void cache_rechain(const struct cache_shape *shape, uint32_t *lines, int way, ui
             link = &links[*link - 1];
         *link = links[way];
     }
+    if (line == NO_LINE)
+        return;
     uint16_t *bucket = bucket_of(shape, lines, line);
     links[way] = *bucket;
     *bucket = (uint16_t)(way + 1);
@@ -110,15 +108,78 @@ void cache_drop(const struct cache *cache, const struct cache_set *set, int way)
     cache->shape->replacement.demote(set, (unsigned)way);
 }
 
-bool cache_touch(struct cache *cache, uint32_t line) {
-    struct cache_set set = cache_set_of(cache, line);
-    int way = cache_find(cache, &set, line);
-    struct eviction evicted;
+struct eviction cache_clean(const struct cache *cache, const struct cache_set *set, unsigned most) {
+    // As plain words, four at a time, so that the count is vector code.
+    typedef uint32_t words __attribute__((vector_size(16), may_alias));
+    const union {
+        struct way way;
+        uint32_t word;
+    } dirty = {{.dirty = 15}};
+    words counts = {0};
+    for (unsigned group = 0; group < cache->shape->padded_ways / 4; group++)
+        counts -= (words)((((const words *)set->ways)[group] & dirty.word) != 0);
+    int way = counts[0] + counts[1] + counts[2] + counts[3] > most
+                  ? cache->shape->replacement.victim(set, cache->shape->ways, true)
+                  : NO_WAY;
     if (way == NO_WAY)
-        way = cache_insert(cache, &set, line, &evicted);
-    else
-        cache_hit(cache, &set, way);
-    bool present = set.ways[way].valid;
-    set.ways[way].valid = 1;
-    return present;
+        return (struct eviction){0};
+    struct eviction cleaned = {set->lines[way], set->ways[way].dirty};
+    set->ways[way].dirty = 0;
+    return cleaned;
+}
+
+static void forget(const struct cache *cache, const struct cache_set *set, int way) {
+    if (cache->shape->bucket_shift)
+        cache_rechain(cache->shape, set->lines, way, NO_LINE);
+    set->lines[way] = NO_LINE;
+    cache_drop(cache, set, way);
+}
+
+static bool is_empty(const struct cache *cache, const struct cache_set *set) {
+    if (!set->header->generation)
+        return true;
+    uint32_t common = NO_LINE;
+    for (unsigned way = 0; way < cache->shape->padded_ways; way += 4)
+        common &= set->lines[way] & set->lines[way + 1] & set->lines[way + 2] & set->lines[way + 3];
+    return common == NO_LINE;
+}
+
+// Moves the hand past the next set with a victim, and evicts that. Among sets that all await
+// fills it gives up early, since a whole turn for each line would cost the host too much.
+static bool evict_at_hand(struct cache *cache, struct eviction *evicted) {
+    enum { MOST_BUSY_SETS = 16 };
+    const struct cache_shape *shape = cache->shape;
+    uint32_t hand = cache->pool_hand, busy = 0;
+    do {
+        struct cache_set set = cache_view(cache, hand);
+        hand += shape->pool_step;
+        hand -= hand >= shape->sets ? shape->sets : 0;
+        if (is_empty(cache, &set))
+            continue;
+        int way = shape->replacement.victim(&set, shape->ways, false);
+        if (way != NO_WAY) {
+            *evicted = (struct eviction){set.lines[way], set.ways[way].dirty};
+            forget(cache, &set, way);
+            cache->pool_hand = hand;
+            cache_prefetch(cache, hand);
+            return true;
+        }
+        busy++;
+    } while (hand != cache->pool_hand && busy < MOST_BUSY_SETS);
+    return false;
+}
+
+int cache_make_room(struct cache *cache, const struct cache_set *set, int way,
+                    struct eviction *evicted) {
+    if (cache->pool_used < cache->shape->pool_lines) {
+        cache->pool_used++;
+        return way;
+    }
+    set->ways[way].reserved = true;
+    bool made = evict_at_hand(cache, evicted);
+    set->ways[way].reserved = false;
+    if (made)
+        return way;
+    forget(cache, set, way);
+    return NO_ROOM;
 }

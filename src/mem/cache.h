@@ -4,7 +4,9 @@
 //
 // A shape is read-only and is shared by all caches of a kind. A cache belongs to one unit. A set is
 // prepared when it is first used, so creating or invalidating a cache touches none of them.
-// A cache that only hits or misses needs no more than cache_touch().
+//
+// A pooled cache has more tags than room for lines. Once that is full, a line that takes an empty
+// way displaces one elsewhere: a hand goes round the sets, and takes the next victim of each.
 #pragma once
 
 #include "base/error.h"
@@ -20,9 +22,10 @@
 enum {
     CACHE_MAX_WAYS = 1024,
     CACHE_SCAN_WAYS = 32, // wider sets are searched through a hash table
-    CACHE_WAY_GROUP = 8,  // a set's arrays are padded to a multiple of this
+    CACHE_WAY_GROUP = 8,  // a set's arrays are padded to a multiple of this, or to half of it
     CACHE_ALIGNMENT = 2 * HOST_CACHE_LINE,
     NO_WAY = -1,
+    NO_ROOM = -2, // in the pool
 };
 
 struct way {
@@ -45,11 +48,17 @@ struct cache_set {
     struct set_header *header;
 };
 
+static inline bool cache_may_evict(const struct cache_set *set, unsigned way, bool dirty) {
+    return !set->ways[way].reserved && (dirty ? set->ways[way].dirty : set->lines[way] != NO_LINE);
+}
+
 struct replacement_policy {
     void (*reset)(const struct cache_set *set, unsigned ways);
     void (*hit)(const struct cache_set *set, unsigned way);
     // Chooses a way that is not reserved and notes that a new line is in it; or returns NO_WAY.
     int (*replace)(const struct cache_set *set, unsigned ways);
+    // The way that replace() would choose among those with a line, or a dirty line; or NO_WAY.
+    int (*victim)(const struct cache_set *set, unsigned ways, bool dirty);
     // The way has become empty: it should be replaced first.
     void (*demote)(const struct cache_set *set, unsigned way);
     // The line just put in the way should be replaced before any that was not so marked, unless it
@@ -65,6 +74,9 @@ extern const struct replacement_policy replacement_lru, replacement_fifo, replac
 
 struct cache_shape {
     uint32_t sets, ways, padded_ways, set_bytes;
+    uint32_t way_mask;     // a bit for each, unless the set is wide
+    uint32_t pool_lines;   // the most that it holds, if it is pooled; otherwise 0
+    uint32_t pool_step;    // in sets, of the hand
     uint32_t bucket_shift; // of a wide set's hash table; 0 if it has none
     uint32_t ignored_bits; // low bits of a line that chose this cache, and so do not choose the set
     struct replacement_policy replacement;
@@ -74,21 +86,19 @@ struct cache_shape {
 // For 1 to HASH_MAX_COUNT sets and 1 to CACHE_MAX_WAYS ways.
 void cache_shape_init(struct cache_shape *shape, uint32_t sets, uint32_t ways,
                       const struct replacement_policy *replacement, const struct hash_policy *hash);
+void cache_shape_pool(struct cache_shape *shape, uint32_t lines);
 
 struct cache {
     const struct cache_shape *shape;
     struct set_header *headers; // NULL until first used
     char *sets;
+    uint32_t pool_used, pool_hand;
     uint16_t generation;
-    bool borrowed; // `sets` is the caller's
 };
 
-// `shape` must outlive the cache. Allocates nothing.
-void cache_init(struct cache *cache, const struct cache_shape *shape);
-// The same, in the caller's storage: cache_bytes() of it, aligned to CACHE_ALIGNMENT.
-void cache_init_in(struct cache *cache, const struct cache_shape *shape, char *storage);
+// `shape` must outlive the cache. `storage` is cache_bytes(), aligned to CACHE_ALIGNMENT.
+void cache_init(struct cache *cache, const struct cache_shape *shape, char *storage);
 size_t cache_bytes(const struct cache_shape *shape); // a multiple of CACHE_ALIGNMENT; 0 for NULL
-void cache_free(struct cache *cache);
 // Forgets every sector that is not dirty, in constant time.
 void cache_invalidate(struct cache *cache);
 
@@ -100,32 +110,36 @@ struct eviction {
 
 // Empties a way. One that is reserved stays so.
 void cache_drop(const struct cache *cache, const struct cache_set *set, int way);
-// Whether the line was present. It is afterwards.
-bool cache_touch(struct cache *cache, uint32_t line);
+// If the set has more dirty lines than `most`, marks the next victim among them clean and returns
+// it.
+struct eviction cache_clean(const struct cache *cache, const struct cache_set *set, unsigned most);
 
 // The slow paths of the functions below.
-void cache_allocate(struct cache *cache);
+void cache_prepare(struct cache *cache);
 void cache_refresh_set(const struct cache *cache, const struct cache_set *set);
 void cache_rechain(const struct cache_shape *shape, uint32_t *lines, int way, uint32_t line);
+int cache_make_room(struct cache *cache, const struct cache_set *set, int way,
+                    struct eviction *evicted);
 int cache_find_wide(const struct cache_shape *shape, uint32_t *lines, uint32_t line);
 
 static ALWAYS_INLINE uint32_t cache_set_index(const struct cache *cache, uint32_t line) {
     return indexer_index(&cache->shape->indexer, line >> cache->shape->ignored_bits);
 }
 
+// As it is stored, which may be unprepared or out of date.
+static ALWAYS_INLINE struct cache_set cache_view(const struct cache *cache, uint32_t index) {
+    uint32_t *lines = (uint32_t *)(cache->sets + (size_t)index * cache->shape->set_bytes);
+    return (struct cache_set){lines, (struct way *)(lines + cache->shape->padded_ways),
+                              &cache->headers[index]};
+}
+
 static ALWAYS_INLINE struct cache_set cache_set_at(struct cache *cache, uint32_t index) {
     if (UNLIKELY(!cache->headers))
-        cache_allocate(cache);
-    uint32_t *lines = (uint32_t *)(cache->sets + (size_t)index * cache->shape->set_bytes);
-    struct cache_set set = {lines, (struct way *)(lines + cache->shape->padded_ways),
-                            &cache->headers[index]};
+        cache_prepare(cache);
+    struct cache_set set = cache_view(cache, index);
     if (UNLIKELY(set.header->generation != cache->generation))
         cache_refresh_set(cache, &set);
     return set;
-}
-
-static ALWAYS_INLINE struct cache_set cache_set_of(struct cache *cache, uint32_t line) {
-    return cache_set_at(cache, cache_set_index(cache, line));
 }
 
 // Asks the host to fetch a set that is about to be used.
@@ -134,7 +148,8 @@ static inline void cache_prefetch(const struct cache *cache, uint32_t index) {
         return;
     const char *set = cache->sets + (size_t)index * cache->shape->set_bytes;
     __builtin_prefetch(set);
-    __builtin_prefetch(set + HOST_CACHE_LINE);
+    if (cache->shape->set_bytes > HOST_CACHE_LINE)
+        __builtin_prefetch(set + HOST_CACHE_LINE);
     __builtin_prefetch(&cache->headers[index]);
 }
 
@@ -163,10 +178,11 @@ static ALWAYS_INLINE int cache_find(const struct cache *cache, const struct cach
     uint32_t matches = 0;
 #pragma GCC unroll 4
     for (unsigned first = 0; first < CACHE_SCAN_WAYS; first += CACHE_WAY_GROUP) {
-        if (first && first == shape->padded_ways)
+        if (first && first >= shape->padded_ways)
             break;
         matches |= cache_match_group(set->lines + first, line) << first;
     }
+    matches &= shape->way_mask; // half a group is followed by its ways
     return matches ? (int)lowest_bit(matches) : NO_WAY;
 }
 
@@ -176,8 +192,9 @@ static ALWAYS_INLINE void cache_hit(const struct cache *cache, const struct cach
     cache->shape->replacement.hit(set, (unsigned)way);
 }
 
-// Gives `line`, which is absent, a way with no valid sector; NO_WAY if all are reserved.
-static ALWAYS_INLINE int cache_insert(const struct cache *cache, const struct cache_set *set,
+// Gives `line`, which is absent, a way with no valid sector; or NO_WAY or NO_ROOM, for fills to
+// end.
+static ALWAYS_INLINE int cache_insert(struct cache *cache, const struct cache_set *set,
                                       uint32_t line, struct eviction *evicted) {
     const struct cache_shape *shape = cache->shape;
     int way = set->header->hand;
@@ -192,5 +209,7 @@ static ALWAYS_INLINE int cache_insert(const struct cache *cache, const struct ca
     set->lines[way] = line;
     contents.valid = contents.dirty = contents.marked = contents.spare = 0;
     set->ways[way] = contents;
+    if (shape->pool_lines && evicted->line == NO_LINE)
+        return cache_make_room(cache, set, way, evicted);
     return way;
 }

@@ -3,18 +3,17 @@
 void controller_init(struct controller *controller, const struct controller_rules *rules,
                      const struct cache_shape *shape, char *storage) {
     *controller = (struct controller){.rules = rules};
-    cache_init_in(&controller->cache, shape, storage);
+    cache_init(&controller->cache, shape, storage);
 }
 
 void controller_free(struct controller *controller) {
-
     free(controller->buckets);
     free(controller->misses.items);
     free(controller->links.items);
 }
 
 void controller_reshape(struct controller *controller, const struct cache_shape *shape) {
-    cache_init_in(&controller->cache, shape, controller->cache.sets);
+    cache_init(&controller->cache, shape, controller->cache.sets);
     // The misses in flight have lost their ways.
     for (uint32_t index = 1; index < controller->misses.capacity; index++)
         controller->misses.items[index].kind = MISS_BYPASS;

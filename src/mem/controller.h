@@ -98,7 +98,7 @@ struct outcome {
     struct eviction evicted; // its dirty sectors are to be written too
 };
 
-// `shape` may be NULL. `storage` is as for cache_init_in(), and must do for any later shape too.
+// `shape` may be NULL. `storage` is as for cache_init(), and must do for any later shape too.
 void controller_init(struct controller *controller, const struct controller_rules *rules,
                      const struct cache_shape *shape, char *storage);
 void controller_free(struct controller *controller);

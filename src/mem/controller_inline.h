@@ -20,8 +20,9 @@ static ALWAYS_INLINE uint16_t *controller_bucket(const struct controller *contro
 
 static ALWAYS_INLINE bool controller_claim_way(struct controller *controller, struct lookup *found,
                                                struct eviction *evicted) {
-    found->way = cache_insert(&controller->cache, &found->set, found->line, evicted);
-    return found->way != NO_WAY;
+    int way = cache_insert(&controller->cache, &found->set, found->line, evicted);
+    found->way = MAX(way, NO_WAY);
+    return way >= 0;
 }
 
 static ALWAYS_INLINE void controller_open_miss(struct controller *controller, struct miss miss,
@@ -70,10 +71,19 @@ static ALWAYS_INLINE bool controller_miss(struct controller *controller, struct 
     miss.sectors = rules->fetched[missing & ~coming] & ~(found->valid | coming);
     if (coming < 0 || (miss.sectors && !mshr_free))
         return false;
-    if (found->way != NO_WAY)
+    if (found->way != NO_WAY) {
         cache_hit(&controller->cache, &found->set, found->way);
-    else if (reserves && !controller_claim_way(controller, found, &outcome->evicted))
-        return false;
+    } else if (reserves) {
+        int way = cache_insert(&controller->cache, &found->set, miss.line, &outcome->evicted);
+        // A read needs room for its data. Where that is pooled, it can do without a tag.
+        if (UNLIKELY(way == NO_WAY && controller->cache.shape->pool_lines)) {
+            miss.kind = MISS_BYPASS;
+            reserves = false;
+        } else if (UNLIKELY(way < 0)) {
+            return false;
+        }
+        found->way = way;
+    }
     if (coming) {
         miss.siblings = true;
         outcome->merged = missing & coming;

@@ -126,19 +126,21 @@ static ALWAYS_INLINE void send_packet(struct l1_state *state, struct packet pack
     packet.line = place.line;
     packet.source = state->sm;
     packet.destination = place.slice + address_map_near(level->map, state->sm);
-    network_send(level->requests, REQUESTS, state->outbox, &state->request_port_free, packet,
+    network_send(level->requests, REQUESTS, state->outbox, &state->request_port_free, packet, 0,
                  &state->counters[packet.launch]);
 }
 
 // For stores and atomics, which are acknowledged to `pending`, if that is not 0.
 static ALWAYS_INLINE void send_update(struct l1_state *state, enum packet_kind kind, uint32_t line,
-                                      unsigned sectors, unsigned detail, uint32_t pending,
-                                      unsigned launch, uint64_t cycle) {
-    unsigned payload = count_sectors(sectors);
-    if (kind != PACKET_WRITE) // each update of an address brings a word of its own
-        payload = MIN(payload + detail % DETAIL_FLOATING / (SECTOR_BYTES / 4), LINE_SECTORS);
-    if (kind != PACKET_WRITE || detail != sectors)
-        payload |= PAYLOAD_MASKED;
+                                      unsigned sectors, unsigned detail, bool masked,
+                                      uint32_t pending, unsigned launch, uint64_t cycle) {
+    unsigned payload = count_sectors(sectors) | (masked ? PAYLOAD_MASKED : 0);
+    if (kind != PACKET_WRITE) { // each further update of an address takes the port again
+        const struct network *network = state->level->requests;
+        state->request_port_free =
+            MAX(state->request_port_free, clock_ceiling(&network->from_sm, cycle)) +
+            (uint64_t)(detail % DETAIL_FLOATING) * network->port_cycles[payload];
+    }
     state->writes_in_flight++;
     send_packet(state, (struct packet){.cycle = cycle,
                                        .line = line,
@@ -153,7 +155,8 @@ static ALWAYS_INLINE void send_update(struct l1_state *state, enum packet_kind k
 static NOINLINE void write_back(struct l1_state *state, struct eviction evicted, unsigned launch,
                                 uint64_t cycle) {
     state->counters[launch].l1_writeback_sectors += count_sectors(evicted.dirty);
-    send_update(state, PACKET_WRITE, evicted.line, evicted.dirty, evicted.dirty, 0, launch, cycle);
+    send_update(state, PACKET_WRITE, evicted.line, evicted.dirty, evicted.dirty, false, 0, launch,
+                cycle);
 }
 
 // Returns the number of replies for which the line's request must wait.
@@ -172,10 +175,11 @@ static ALWAYS_INLINE unsigned carry_out(struct l1_state *state, const struct que
     }
     if (UNLIKELY(outcome->evicted.dirty))
         write_back(state, outcome->evicted, access->launch, cycle);
-    if (outcome->write)
-        send_update(state, PACKET_WRITE, access->line, outcome->write,
-                    access->full_sectors | (outcome->write & ~access->sectors), access->pending,
-                    access->launch, cycle);
+    if (outcome->write) {
+        unsigned whole = access->full_sectors | (outcome->write & ~access->sectors);
+        send_update(state, PACKET_WRITE, access->line, outcome->write, whole,
+                    whole != outcome->write, access->pending, access->launch, cycle);
+    }
     return outcome->waits + (outcome->write != 0);
 }
 
@@ -241,9 +245,11 @@ static ALWAYS_INLINE int try_atomic(struct l1_state *state, const struct queued_
         cache_drop(&state->controller.cache, &found->set, found->way);
     }
     state->counters[access->launch].l1_atomic_sectors += count_sectors(access->sectors);
+    // A lone operand travels with its address.
+    bool masked = access->full_sectors || count_sectors(access->sectors) > 1;
     send_update(state, access->operation == L1_ATOMIC ? PACKET_ATOMIC : PACKET_REDUCTION,
                 access->line, access->sectors,
-                MAX(access->operations, 1) - 1 + (access->floating ? DETAIL_FLOATING : 0),
+                MAX(access->operations, 1) - 1 + (access->floating ? DETAIL_FLOATING : 0), masked,
                 access->pending, access->launch, cycle);
     return 1;
 }
@@ -283,23 +289,39 @@ struct passage {
     uint32_t latency;
 };
 
-// Passes through the data banks. Lines conflict if they touch the same sector, except at the two
-// ends of a run that is not aligned: those want different words of it.
+// Passes through the data banks. Unless the request says, lines conflict if they touch the same
+// sector.
 static ALWAYS_INLINE unsigned count_passes(const struct l1_request *request, unsigned *sectors) {
     uint64_t by_sector = 0; // four counts of 16 bits
-    for (uint32_t at = 0; at < request->line_count; at++)
+    unsigned passes = 0;
+    for (uint32_t at = 0; at < request->line_count; at++) {
         by_sector += request->lines[at].sectors * 0x200040008001U & 0x1000100010001;
+        passes += request->lines[at].operations;
+    }
     *sectors = by_sector * 0x1000100010001 >> 48;
-    unsigned later_lines = request->line_count - 1, passes = 0;
-    if (request->lines[later_lines].line - request->lines[0].line == later_lines &&
-        *sectors == later_lines * LINE_SECTORS + 1)
-        return later_lines;
+    if (passes && request->operation <= L1_STORE)
+        return passes;
+    passes = 0;
     for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
         passes = MAX(passes, (uint16_t)(by_sector >> 16 * sector));
     return passes;
 }
 
-// A further pass takes a cycle of the pipeline, and delays the result by two.
+// The most lines in any bank of tags. Those few enough to have a bank each are taken to.
+static ALWAYS_INLINE unsigned count_lookups(const struct l1_level *level,
+                                            const struct l1_request *request) {
+    if (request->line_count <= level->tag_banks.count.divisor)
+        return 1;
+    uint16_t depths[MAX_TAG_BANKS] = {0}, deepest = 0;
+    for (uint32_t at = 0; at < request->line_count; at++) {
+        uint16_t depth = ++depths[indexer_index(&level->tag_banks, request->lines[at].line)];
+        deepest = MAX(deepest, depth);
+    }
+    return deepest;
+}
+
+// A further pass takes a cycle of the pipeline, and delays the result by two. After a miss the
+// passes are made when the last line has come.
 static ALWAYS_INLINE struct passage enter_pipeline(struct l1_state *state,
                                                    const struct l1_request *request, uint64_t now) {
     const struct l1_level *level = state->level;
@@ -307,19 +329,20 @@ static ALWAYS_INLINE struct passage enter_pipeline(struct l1_state *state,
     if (request->line_count > 1) {
         unsigned sectors;
         passes = count_passes(request, &sectors);
-        unsigned lookups = divide(request->line_count - 1, &level->lines_per_cycle) + 1;
-        if (request->operation == L1_STORE) // each line becomes a packet, one in a cycle
-            lookups = request->line_count;
+        // Each line of a store becomes a packet, one in a cycle.
+        unsigned lookups = request->operation == L1_STORE || passes >= request->line_count
+                               ? request->line_count
+                               : count_lookups(level, request);
         unsigned bytes = MIN(sectors * SECTOR_BYTES, passes * LINE_BYTES);
         cycles = divide(bytes - 1, &level->bytes_per_cycle) + 1;
         cycles = MAX(cycles, MAX(passes, lookups));
     }
     struct passage passage = {.start = MAX(state->times.pipeline_free, now),
                               .latency =
-                                  level->latency +
+                                  level->latency + (passes - 1) +
                                   (request->operation == L1_TEXTURE ? level->texture_latency : 0)};
     state->times.pipeline_free = passage.start + cycles;
-    passage.result = passage.start + passage.latency + (cycles - 1) + (passes - 1);
+    passage.result = passage.start + passage.latency + (cycles - 1);
     return passage;
 }
 
@@ -426,9 +449,9 @@ static ALWAYS_INLINE void finish_if_done(struct l1_state *state, uint32_t index)
 }
 
 static ALWAYS_INLINE void answer(struct l1_state *state, uint32_t index, bool with_data,
-                                 uint64_t now) {
+                                 unsigned slice, uint64_t now) {
     struct pending *pending = &state->pending.items[index];
-    uint64_t cycle = now + (with_data ? pending->latency : 0);
+    uint64_t cycle = with_data ? now + pending->latency + state->level->slice_cycles[slice] : now;
     pending->cycle = MAX(pending->cycle, cycle);
     pending->parts--;
     finish_if_done(state, index);
@@ -447,7 +470,7 @@ static ALWAYS_INLINE void fill(struct l1_state *state, const struct packet *pack
     counters->l1_miss_cycles += latency;
     histogram_add(counters->l1_miss_latency, latency);
     for (uint32_t waiter; (waiter = controller_next_waiter(&state->controller, &miss));)
-        answer(state, waiter, true, now);
+        answer(state, waiter, true, packet->source, now);
 }
 
 static NOINLINE void resume(struct l1_state *state, uint64_t now) {
@@ -481,7 +504,7 @@ void l1_advance(struct l1 *l1, uint64_t now) {
         } else {
             state->writes_in_flight--;
             if (packet->token)
-                answer(state, packet->token, packet->kind == PACKET_ATOMIC, now);
+                answer(state, packet->token, packet->kind == PACKET_ATOMIC, packet->source, now);
         }
     } while (l1->next_event <= now);
     if (RING_COUNT(state->stopped))

@@ -16,7 +16,10 @@ struct line_access {
     uint64_t line;        // simulated address / LINE_BYTES
     uint8_t sectors;      // a bit for each sector touched
     uint8_t full_sectors; // those that a store writes whole
-    uint8_t operations;   // for an atomic: the most lanes that update any one address
+    // For an atomic: the most lanes that update any one address. For a load or a store: passes
+    // through the banks, which count for the whole access; if no line has any, they are judged by
+    // sector.
+    uint8_t operations;
 };
 
 enum l1_operation {

@@ -31,10 +31,11 @@ static bool shape_carve_out(struct l1_level *level, struct carve_out *carve_out,
                             const struct config *config, struct error *error) {
     uint64_t taken = carve_out->shared_bytes + config->l1_reserved;
     uint64_t lines = (config->l1_size - MIN(taken, config->l1_size)) / LINE_BYTES;
-    uint64_t ways = config->l1_sets ? lines / config->l1_sets : MIN(config->l1_ways, lines);
-    if (ways == 0)
+    uint64_t tags = config->l1_pooled ? config->l1_size / LINE_BYTES : lines;
+    uint64_t ways = config->l1_sets ? tags / config->l1_sets : MIN(config->l1_ways, tags);
+    if (ways == 0 || lines == 0)
         return true;
-    uint64_t sets = config->l1_sets ? config->l1_sets : lines / ways;
+    uint64_t sets = config->l1_sets ? config->l1_sets : tags / ways;
     if (ways > CACHE_MAX_WAYS || sets > HASH_MAX_COUNT)
         return config_refuse(config, "l1.size", error,
                              "that is %u sets of %u ways, and the most is %d sets and %d ways; "
@@ -42,8 +43,22 @@ static bool shape_carve_out(struct l1_level *level, struct carve_out *carve_out,
                              (unsigned)sets, (unsigned)ways, HASH_MAX_COUNT, CACHE_MAX_WAYS);
     cache_shape_init(&carve_out->shape, sets, ways, level->rules.replacement,
                      level->rules.set_hash);
+    if (config->l1_pooled)
+        cache_shape_pool(&carve_out->shape, lines);
     level->storage_bytes = MAX(level->storage_bytes, cache_bytes(&carve_out->shape));
     return true;
+}
+
+// The slices of a half are evenly spaced. The networks carry the mean distance, which keeps the
+// lookahead long, and each slice's difference from it goes into the time from a reply to its
+// result.
+static void place_slices(struct l1_level *level, const struct config *config) {
+    int places = (int)(level->replies->senders >> level->map->half_shift);
+    for (unsigned slice = 0; slice < level->replies->senders; slice++) {
+        int from_middle = 2 * (int)(slice >> level->map->half_shift) + 1 - places;
+        int cycles = (int)config->noc_latency_spread * from_middle / (2 * places);
+        level->slice_cycles[slice] = (int8_t)MAX(cycles, 1 - (int)config->l1_latency);
+    }
 }
 
 bool l1_level_init(struct l1_level *level, const struct config *config, struct error *error) {
@@ -56,7 +71,8 @@ bool l1_level_init(struct l1_level *level, const struct config *config, struct e
             return false;
     level->latency = config->l1_latency;
     level->texture_latency = config->l1_texture_latency;
-    level->lines_per_cycle = divider_of(config->l1_lines_per_cycle);
+    indexer_init(&level->tag_banks, config->l1_lines_per_cycle, &hash_xor);
+    place_slices(level, config);
     level->bytes_per_cycle = divider_of(config->l1_bytes_per_cycle);
     level->queue = config->l1_queue;
     level->pending_writes = config->l1_pending_writes;

@@ -6,14 +6,14 @@
 #include "mem/l1.h"
 #include "noc/network.h"
 
-enum { MAX_CARVE_OUTS = 16 };
+enum { MAX_CARVE_OUTS = 16, MAX_TAG_BANKS = 32 };
 
 struct l1_level {
     struct controller_rules rules;
     const struct network *requests, *replies;
     const struct address_map *map;
     uint32_t latency, texture_latency, queue, pending_writes;
-    struct divider lines_per_cycle, bytes_per_cycle;
+    struct divider bytes_per_cycle;
     char *storage;        // for each SM in turn
     size_t storage_bytes; // of one
     bool cache_global;
@@ -23,6 +23,8 @@ struct l1_level {
         uint64_t shared_bytes;
         struct cache_shape shape; // of what is left; no sets if nothing is
     } carve_outs[MAX_CARVE_OUTS];
+    struct indexer tag_banks;
+    int8_t slice_cycles[MAIL_MAX_BOXES]; // by which each L2 slice is farther than the mean
 };
 
 // The caller has set `requests`, `replies` and `map`, and then provides the storage.

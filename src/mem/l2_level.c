@@ -33,7 +33,8 @@ static void set_times(struct l2_level *level, const struct config *config) {
     level->link_latency = clock_ceiling(&level->from_sm, config->l2_link_latency);
     level->dram_latency = clock_ceiling(&level->from_sm, config->dram_latency);
     level->atomic_cycles = config->l2_atomic_cycles;
-    level->float_atomic_cycles = config->l2_float_atomic_cycles;
+    level->repeat_ticks[false] = (uint32_t)(config->l2_integer_atomic_cycles * TICKS_PER_CYCLE);
+    level->repeat_ticks[true] = (uint32_t)(config->l2_float_atomic_cycles * TICKS_PER_CYCLE);
     level->atomic_latency = config->l2_atomic_latency;
     level->backlog = config->l2_reply_queue;
     level->reply_backlog = clock_ceiling(&level->to_network, config->l2_reply_queue);
@@ -42,6 +43,22 @@ static void set_times(struct l2_level *level, const struct config *config) {
         level->port_cycles[payload] = divide_up(MAX(bytes, 1), config->l2_bytes_per_cycle);
         level->link_cycles[payload] = divide_up(bytes, config->l2_link_bytes_per_cycle);
     }
+}
+
+// A GPC's port is divided evenly among the slices that it asks. With an odd number of GPCs in a
+// split L2, each has SMs in both halves.
+static void share_gpc_ports(struct l2_level *level, const struct config *config) {
+    const struct network *replies = level->replies;
+    if (replies->fabric || !config->noc_gpc_bytes_per_cycle)
+        return;
+    uint64_t slices = replies->senders >> (config->noc_gpcs % 2 ? 0 : level->map->half_shift);
+    for (unsigned payload = 0; payload <= LINE_SECTORS; payload++) {
+        uint64_t bytes = (uint64_t)replies->flits[payload] * config->noc_flit_size;
+        uint64_t ticks = bytes * slices * TICKS_PER_CYCLE / config->noc_gpc_bytes_per_cycle;
+        level->gpc_ticks[payload] = MAX(ticks, TICKS_PER_CYCLE);
+    }
+    for (unsigned sm = 0; sm < config->sm_count; sm++)
+        level->gpc_of_sm[sm] = sm / 2 % config->noc_gpcs;
 }
 
 bool l2_level_init(struct l2_level *level, const struct config *config, struct error *error) {
@@ -55,7 +72,11 @@ bool l2_level_init(struct l2_level *level, const struct config *config, struct e
                              "the L2 treats local memory as global; choose back, through or evict");
     level->copies_evict_first = config->l2_copies_evict_first;
     level->merges_writes = config->l2_merges_writes;
+    level->merges_reads =
+        config->l2_merges_reads && !level->replies->fabric && !level->requests->arbiter.favourite;
+    level->dirty_ways = config->l2_dirty_ways;
     level->pending_writes = config->l2_pending_writes;
     set_times(level, config);
+    share_gpc_ports(level, config);
     return shape_slices(level, config, error);
 }

@@ -105,25 +105,45 @@ static ALWAYS_INLINE void send_to_peer(struct l2_slice *slice, enum direction di
     slice->counters[packet.launch].l2_link_sectors += sectors;
 }
 
+// Takes the slice's share of the port of the reply's GPC, and returns when the reply may pass. The
+// share is a mean over a crossing's time, since a burst can use those of other slices.
+static ALWAYS_INLINE uint64_t pass_gpc_port(struct l2_slice *slice, const struct packet *packet,
+                                            bool copy) {
+    const struct l2_level *level = slice->level;
+    uint32_t ticks = level->gpc_ticks[packet->payload];
+    if (!ticks)
+        return 0;
+    uint64_t *free = &slice->gpc_free_tick[level->gpc_of_sm[packet->destination]];
+    *free = MAX(*free, packet->cycle * TICKS_PER_CYCLE) + (copy ? TICKS_PER_CYCLE : ticks);
+    return *free / TICKS_PER_CYCLE - MIN(*free / TICKS_PER_CYCLE, level->replies->latency);
+}
+
+// A `copy` is of the reply just sent, and travels with it.
+static ALWAYS_INLINE void send_to_sm(struct l2_slice *slice, struct packet packet, bool copy,
+                                     uint64_t now) {
+    const struct l2_level *level = slice->level;
+    packet.destination = packet.source;
+    packet.source = slice->index;
+    packet.cycle = clock_ceiling(&level->to_network, now + level->latency);
+    if (copy)
+        slice->reply_port_free -= level->replies->port_cycles[packet.payload];
+    network_send(level->replies, REPLIES, slice->outbox, &slice->reply_port_free, packet,
+                 pass_gpc_port(slice, &packet, copy), &slice->counters[packet.launch]);
+    if (slice->reply_port_free > packet.cycle + level->reply_backlog)
+        limit_backlog(
+            slice, now + clock_floor(&level->from_network, slice->reply_port_free - packet.cycle));
+}
+
 static ALWAYS_INLINE void reply(struct l2_slice *slice, struct packet packet, bool to_peer,
                                 uint64_t now) {
-    const struct l2_level *level = slice->level;
     if (packet.kind == PACKET_ATOMIC)
         packet.payload %= PAYLOAD_MASKED;
     else
         packet.payload = packet.kind <= PACKET_FETCH ? count_sectors(packet.sectors) : 0;
-    if (to_peer) {
+    if (to_peer)
         send_to_peer(slice, REPLIES, packet, now);
-        return;
-    }
-    packet.destination = packet.source;
-    packet.source = slice->index;
-    packet.cycle = clock_ceiling(&level->to_network, now + level->latency);
-    network_send(level->replies, REPLIES, slice->outbox, &slice->reply_port_free, packet,
-                 &slice->counters[packet.launch]);
-    if (slice->reply_port_free > packet.cycle + level->reply_backlog)
-        limit_backlog(
-            slice, now + clock_floor(&level->from_network, slice->reply_port_free - packet.cycle));
+    else
+        send_to_sm(slice, packet, false, now);
 }
 
 static ALWAYS_INLINE void send_to_dram(struct l2_slice *slice, uint32_t line, unsigned sectors,
@@ -160,12 +180,19 @@ static ALWAYS_INLINE bool write_home(struct l2_slice *slice, const struct packet
                                      unsigned whole_sectors, struct lookup *found, bool from_peer,
                                      uint64_t now) {
     struct outcome outcome = {0};
+    bool was_dirty = found->way != NO_WAY && found->set.ways[found->way].dirty;
     if (!controller_write(&slice->controller, found, packet->sectors, whole_sectors,
                           slice->level->rules.global_writes, &outcome))
         return false;
     carry_out(slice, &outcome, packet->line, packet->launch, now);
     if (found->way == NO_WAY)
         return true;
+    if (!was_dirty && slice->level->dirty_ways) {
+        struct eviction cleaned =
+            cache_clean(&slice->controller.cache, &found->set, slice->level->dirty_ways);
+        if (cleaned.dirty)
+            send_to_dram(slice, cleaned.line, cleaned.dirty, 0, packet->launch, now);
+    }
     bool copied = found->set.ways[found->way].marked;
     found->set.ways[found->way].marked = from_peer && packet->kind == PACKET_WRITE;
     if (copied && !from_peer) {
@@ -185,10 +212,10 @@ static NOINLINE void start_atomic(struct l2_slice *slice, struct packet packet, 
     found.valid |= packet.sectors;
     write_home(slice, &packet, packet.sectors, &found, from_peer, now);
     uint64_t start = MAX(now, slice->atomic_free), sectors = count_sectors(packet.sectors);
-    uint64_t repeat_cycles =
-        packet.detail & DETAIL_FLOATING ? level->float_atomic_cycles : level->atomic_cycles;
+    uint64_t repeat_ticks = (uint64_t)level->repeat_ticks[packet.detail / DETAIL_FLOATING] *
+                            (packet.detail % DETAIL_FLOATING);
     slice->atomic_free =
-        start + level->atomic_cycles * sectors + repeat_cycles * (packet.detail % DETAIL_FLOATING);
+        start + level->atomic_cycles * sectors + divide_up(repeat_ticks, TICKS_PER_CYCLE);
     limit_backlog(slice, slice->atomic_free);
     packet.cycle = slice->atomic_free + level->atomic_latency;
     *RING_ADD(slice->atomics) = (struct held_request){.packet = packet, .from_peer = from_peer};
@@ -330,13 +357,29 @@ static ALWAYS_INLINE bool merge_write(struct l2_slice *slice, const struct packe
     return true;
 }
 
+// The reply to a read that hit also serves another SM's like read, if that was queued just behind.
+static ALWAYS_INLINE void merge_read(struct l2_slice *slice, const struct packet *served,
+                                     uint64_t taken_cycle, uint64_t now) {
+    const struct packet *next = port_peek(&slice->port, taken_cycle);
+    if (!next || next->line != served->line || next->sectors != served->sectors ||
+        next->kind != served->kind || next->source == served->source)
+        return;
+    struct packet packet =
+        port_take(&slice->port, slice->level->requests, REQUESTS, taken_cycle, slice->counters)
+            ->packet;
+    count_read(&slice->counters[packet.launch], &packet, false, packet.sectors, 0);
+    packet.payload = count_sectors(packet.sectors);
+    send_to_sm(slice, packet, true, now);
+}
+
 static NOINLINE void take_from_network(struct l2_slice *slice, uint64_t now) {
     const struct l2_level *level = slice->level;
     const struct calendar_entry *entry = &slice->stopped_request;
+    uint64_t cycle = 0, reply_port_free = slice->reply_port_free;
     if (!slice->network_stop.stopped) {
         slice->taken++;
         uint64_t accepted = clock_floor(&level->to_network, slice->accepts_from);
-        uint64_t cycle = MAX(port_next(&slice->port), accepted);
+        cycle = MAX(port_next(&slice->port), accepted);
         entry = port_take(&slice->port, level->requests, REQUESTS, cycle, slice->counters);
         if (merge_write(slice, &entry->packet, cycle, now))
             return;
@@ -348,6 +391,9 @@ static NOINLINE void take_from_network(struct l2_slice *slice, uint64_t now) {
     // The slice reads its port by its own clock.
     uint64_t read = now + level->requests->port_cycles[entry->packet.payload];
     slice->accepts_from = MAX(slice->accepts_from, read);
+    if (entry->packet.kind <= PACKET_FETCH && slice->reply_port_free != reply_port_free &&
+        level->merges_reads)
+        merge_read(slice, &entry->packet, cycle, now);
 }
 
 static NOINLINE void take_from_peer(struct l2_slice *slice, uint64_t now) {
@@ -468,6 +514,8 @@ void l2_slice_note_copy(struct l2_slice *slice, uint32_t line, enum copy_kind ki
         level->shape->replacement.expend(&found.set, found.way);
     struct way *way = &found.set.ways[found.way];
     way->dirty = level->rules.global_writes == WRITE_BACK ? ALL_SECTORS : 0;
+    if (level->dirty_ways)
+        cache_clean(&slice->controller.cache, &found.set, level->dirty_ways);
     if (way->marked) {
         way->marked = false;
         struct lookup copy = controller_look(&slice->peer->controller, line);

@@ -15,6 +15,8 @@
 #include "mem/hierarchy.h"
 #include "noc/port.h"
 
+enum { MOST_GPCS = 16, TICKS_PER_CYCLE = 256 };
+
 // What all slices have in common.
 struct l2_level {
     struct controller_rules rules;
@@ -22,11 +24,15 @@ struct l2_level {
     const struct network *requests, *replies;
     const struct address_map *map;
     const struct dram_device *dram;
-    uint32_t latency, link_latency, dram_latency, atomic_cycles, float_atomic_cycles,
-        atomic_latency;
+    uint32_t latency, link_latency, dram_latency, atomic_cycles, atomic_latency;
+    uint32_t repeat_ticks[2]; // of an atomic's further update: integer, then floating
+    // A slice's share of a GPC's port, in ticks of the network's clock by payload; 0 for no limit.
+    uint32_t gpc_ticks[LINE_SECTORS + 1];
+    uint8_t gpc_of_sm[MAIL_MAX_BOXES];
+    uint32_t dirty_ways;
     uint32_t pending_writes, backlog, reply_backlog; // the last in network cycles
     uint8_t port_cycles[LINE_SECTORS + 1], link_cycles[LINE_SECTORS + 1]; // by sectors
-    bool copies_evict_first, merges_writes;
+    bool copies_evict_first, merges_writes, merges_reads;
     struct clock_ratio from_sm, to_sm, from_network, to_network, to_dram, from_dram;
     struct clock_ratio sm_to_dram, dram_to_sm;
     char *storage; // for each slice in turn
@@ -69,6 +75,7 @@ struct l2_slice {
     struct calendar_entry stopped_request;
     struct packet unmerged_write; // its cycle is the one in which it left the port
 
+    uint64_t gpc_free_tick[MOST_GPCS];
     struct port port;
     packet_ring peer_requests, peer_replies;
     RING(struct held_request) atomics;

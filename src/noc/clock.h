@@ -9,11 +9,15 @@ struct clock_ratio {
     struct divider denominator;
 };
 
+// `other` is not 0.
+static inline uint32_t greatest_common_divisor(uint32_t one, uint32_t other) {
+    for (uint32_t remainder; (remainder = one % other) != 0; other = remainder)
+        one = other;
+    return other;
+}
+
 static inline struct clock_ratio clock_ratio_of(uint32_t from_mhz, uint32_t to_mhz) {
-    uint32_t common = to_mhz;
-    for (uint32_t multiple = from_mhz, remainder; (remainder = multiple % common) != 0;
-         common = remainder)
-        multiple = common;
+    uint32_t common = greatest_common_divisor(from_mhz, to_mhz);
     return (struct clock_ratio){from_mhz == to_mhz ? 0 : to_mhz / common,
                                 divider_of(from_mhz / common)};
 }

@@ -51,17 +51,21 @@ static ALWAYS_INLINE uint64_t *wait_counter(struct counters *counters, enum dire
 }
 
 // Sends a packet that is ready at packet.cycle. `port_free` is the sender's injection port: the
-// cycle from which it is free. `direction` is the network's, as a constant.
+// cycle from which it is free. `direction` is the network's, as a constant. Something further on
+// may hold the packet until `passes_from`, which must rise with each packet to one receiver, or be
+// 0.
 static ALWAYS_INLINE void network_send(const struct network *network, enum direction direction,
                                        struct outbox *outbox, uint64_t *port_free,
-                                       struct packet packet, struct counters *counters) {
+                                       struct packet packet, uint64_t passes_from,
+                                       struct counters *counters) {
     INVARIANT(packet.cycle >= network->quantum_start);
     uint64_t start = MAX(packet.cycle, *port_free);
     *port_free = start + network->port_cycles[packet.payload];
-    *wait_counter(counters, direction) += start - packet.cycle;
+    uint64_t passed = MAX(*port_free, passes_from);
+    *wait_counter(counters, direction) += start - packet.cycle + passed - *port_free;
     *(direction == REQUESTS ? &counters->noc_request_packets : &counters->noc_reply_packets) += 1;
     *(direction == REQUESTS ? &counters->noc_request_flits : &counters->noc_reply_flits) +=
         network->flits[packet.payload];
-    packet.cycle = *port_free + (network->fabric ? 0 : network->latency);
+    packet.cycle = passed + (network->fabric ? 0 : network->latency);
     mail_post(outbox, network->fabric ? network->receivers : packet.destination, packet);
 }

@@ -41,6 +41,14 @@ static ALWAYS_INLINE uint64_t port_next(const struct port *port) {
     return port->contenders ? port->free : MAX(port->arrivals.first, port->free);
 }
 
+// The packet that port_take() would deliver in `cycle`, if the oldest goes first; or NULL.
+static ALWAYS_INLINE const struct packet *port_peek(const struct port *port, uint64_t cycle) {
+    const struct calendar *arrivals = &port->arrivals;
+    if (arrivals->first > cycle)
+        return NULL;
+    return &port->packets.items[arrivals->lists[arrivals->first & (arrivals->size - 1)]].packet;
+}
+
 // Delivers a packet in `cycle`, which is not before port_next(). The entry is good until the next
 // call on this port.
 static ALWAYS_INLINE const struct calendar_entry *

@@ -4,13 +4,13 @@ enum { BANK_BITS = 6 };
 
 void dram_init(struct dram_channel *channel, const struct dram_device *device,
                struct dram_port *ports, unsigned port_count, struct clock_ratio to_l2,
-               uint32_t return_latency) {
+               uint32_t return_latency, uint32_t refresh_lead) {
     channel->device = device;
     channel->ports = ports;
     channel->port_count = port_count;
     channel->to_l2 = to_l2;
     channel->return_latency = return_latency;
-    channel->refresh_due = device->refi ? device->refi : NEVER;
+    channel->refresh_due = device->refi ? device->refi - refresh_lead : NEVER;
     channel->to_close.next = channel->to_open.next = channel->opening.next = NEVER;
 }
 
@@ -322,7 +322,7 @@ static NOINLINE void refresh(struct dram_channel *channel, uint64_t cycle,
     start = MAX(start, closed + device->rp);
     observe(channel, DRAM_PRECHARGE_ALL, 0, closed);
     observe(channel, DRAM_REFRESH, 0, start);
-    uint64_t last_due = cycle - cycle % device->refi;
+    uint64_t last_due = cycle - (cycle - channel->refresh_due) % device->refi;
     if (last_due > channel->refresh_due) {
         start = last_due;
         observe(channel, DRAM_REFRESH, 0, start);

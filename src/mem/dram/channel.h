@@ -81,10 +81,11 @@ struct dram_channel {
     struct bank banks[DRAM_MAX_BANKS];
 };
 
-// `channel` starts as all zeros.
+// `channel` starts as all zeros. Its refreshes come `refresh_lead` cycles, less than an interval,
+// before each multiple of the interval.
 void dram_init(struct dram_channel *channel, const struct dram_device *device,
                struct dram_port *ports, unsigned port_count, struct clock_ratio to_l2,
-               uint32_t return_latency);
+               uint32_t return_latency, uint32_t refresh_lead);
 // Frees the ports' queues too.
 void dram_free(struct dram_channel *channel);
 

@@ -64,3 +64,10 @@ static inline int age_ring_replace(const struct cache_set *set, unsigned ways) {
     age_ring_make_newest(set, way);
     return (int)way;
 }
+
+static inline int age_ring_victim(const struct cache_set *set, unsigned ways, bool dirty) {
+    for (unsigned way = set->header->hand; ways--; way = set->ways[way].newer)
+        if (cache_may_evict(set, way, dirty))
+            return (int)way;
+    return NO_WAY;
+}

@@ -11,6 +11,7 @@ static void hit(const struct cache_set *set, unsigned way) {
 const struct replacement_policy replacement_fifo = {.reset = age_ring_reset,
                                                     .hit = hit,
                                                     .replace = age_ring_replace,
+                                                    .victim = age_ring_victim,
                                                     .demote = age_ring_make_oldest,
                                                     .expend = age_ring_expend,
                                                     .replaces_at_hand = true};

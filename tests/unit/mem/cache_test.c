@@ -4,14 +4,32 @@
 static struct cache_shape shape;
 static struct cache cache;
 
-static void one_set(const struct replacement_policy *policy, unsigned ways) {
-    cache_free(&cache);
-    cache_shape_init(&shape, 1, ways, policy, &hash_linear);
-    cache_init(&cache, &shape);
+static void release(void) {
+    free(cache.sets);
 }
 
-static void release(void) {
-    cache_free(&cache);
+static void make_cache(const struct replacement_policy *policy, unsigned sets, unsigned ways) {
+    release();
+    cache_shape_init(&shape, sets, ways, policy, &hash_linear);
+    cache_init(&cache, &shape, allocate_aligned(1, cache_bytes(&shape)));
+}
+
+static void one_set(const struct replacement_policy *policy, unsigned ways) {
+    make_cache(policy, 1, ways);
+}
+
+// Whether the line was present. It is afterwards.
+static bool cache_touch(struct cache *touched, uint32_t line) {
+    struct cache_set set = cache_set_at(touched, cache_set_index(touched, line));
+    int way = cache_find(touched, &set, line);
+    struct eviction evicted;
+    if (way == NO_WAY)
+        way = cache_insert(touched, &set, line, &evicted);
+    else
+        cache_hit(touched, &set, way);
+    bool present = set.ways[way].valid;
+    set.ways[way].valid = 1;
+    return present;
 }
 
 TestSuite(cache, .fini = release);
@@ -31,7 +49,7 @@ static bool model_touch(uint32_t *lines, unsigned ways, uint32_t line, bool prom
 }
 
 Test(cache, lru_and_fifo_match_a_list) {
-    const unsigned widths[] = {1, 2, 5, 16, 24, 32, 33, 256, CACHE_MAX_WAYS};
+    const unsigned widths[] = {1, 2, 4, 5, 16, 24, 32, 33, 256, CACHE_MAX_WAYS};
     for (size_t at = 0; at < 2 * COUNT_OF(widths); at++) {
         unsigned ways = widths[at / 2], wrong = 0;
         uint32_t lines[CACHE_MAX_WAYS];
@@ -67,6 +85,39 @@ Test(cache, invalidation_outlasts_its_counter) {
             cache_invalidate(&cache);
         cr_assert_not(cache_touch(&cache, 1));
     }
+}
+
+static unsigned lines_held(void) {
+    unsigned count = 0;
+    for (uint32_t index = 0; index < shape.sets; index++)
+        for (unsigned way = 0; way < shape.ways; way++)
+            count += cache_set_at(&cache, index).lines[way] != NO_LINE;
+    return count;
+}
+
+Test(cache, a_pool_holds_its_lines_and_no_more) {
+    for (size_t at = 0; at < 2 * replacement_policies.count; at++) {
+        make_cache(replacement_policies.rows[at / 2].policy, at % 2 ? 6 : 64, at % 2 ? 40 : 4);
+        cache_shape_pool(&shape, 50);
+        for (uint32_t step = 0; step < 100; step++)
+            EXPECT_EQUAL(cache_touch(&cache, step % 50), step >= 50);
+        for (uint64_t step = 0; step < 2000; step++) {
+            cache_touch(&cache, driver_mix(step) % 300);
+            cr_assert(cache_touch(&cache, driver_mix(step) % 300));
+        }
+        EXPECT_EQUAL(lines_held(), 50);
+    }
+}
+
+// A line that the hand takes is away for half a lap, so 2 (1 - 160 / 200) of the lines miss in
+// each.
+Test(cache, a_loop_a_little_larger_than_the_pool_mostly_hits) {
+    make_cache(&replacement_lru, 512, 4);
+    cache_shape_pool(&shape, 160);
+    unsigned misses = 0;
+    for (uint32_t step = 0; step < 110 * 200; step++)
+        misses += !cache_touch(&cache, step % 200) && step >= 10 * 200;
+    cr_expect(misses > 100 * 70 && misses < 100 * 90, "%u", misses);
 }
 
 Test(hash, every_run_of_numbers_is_a_permutation) {

@@ -21,7 +21,9 @@ static inline struct driver *open_driver(const char *settings, struct driver_opt
     "noc.mask_size=0;l2.size=512KiB;l2.split=false;l2.latency=10;l2.fetch_size=32;" \
     "l2.bytes_per_cycle=64;l2.atomic_cycles=1;l2.atomic_latency=7;l2.link_latency=30;" \
     "l2.link_bytes_per_cycle=32;dram.channels=2;dram.channel_hash=linear;dram.latency=70;" \
-    "dram.t_rcd=12;dram.t_rp=13;dram.t_cl=14;dram.t_refi=0;"
+    "dram.t_rcd=12;dram.t_rp=13;dram.t_cl=14;dram.t_refi=0;dram.t_ccd_long=2;l1.pooled=false;" \
+    "l1.set_hash=xor;noc.gpc_bytes_per_cycle=0;noc.latency_spread=0;l2.merges_reads=false;" \
+    "l2.dirty_ways=0;"
 
 static inline struct driver *plain_driver(const char *changes) {
     char *settings = format_text("%s%s", PLAIN_GPU, changes);

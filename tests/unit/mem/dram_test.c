@@ -33,7 +33,7 @@ static struct bench *open_bench(const char *settings) {
     cr_assert(config_assign(&bench->config, settings, &error) &&
                   dram_device_init(&bench->device, &bench->config, &error),
               "%s", error.message);
-    dram_init(&bench->channel, &bench->device, &bench->port, 1, clock_ratio_of(1, 1), 0);
+    dram_init(&bench->channel, &bench->device, &bench->port, 1, clock_ratio_of(1, 1), 0, 0);
     bench->channel.observe = record;
     bench->channel.observer_context = bench;
     return bench;

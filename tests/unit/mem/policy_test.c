@@ -90,6 +90,17 @@ Test(reads, only_allocation_on_miss_waits_for_a_way) {
     }
 }
 
+Test(reads, a_pooled_cache_waits_for_room_but_not_for_a_tag) {
+    struct strided same_set = {L1_LOAD, .stride = 64}, spread = {L1_LOAD, 1, .stride = 1};
+    struct driver *driver = plain_driver("l1.pooled=true;l1.set_hash=linear;l1.reserved=31KiB");
+    EXPECT_EQUAL(run_strided(driver, same_set, 1, 16, 16).counters.l1_stall_cycles, 0);
+    EXPECT_EQUAL(run_strided(driver, same_set, 1, 4, 1).counters.l1_load_hits, 4 * 4);
+    EXPECT_EQUAL(run_strided(driver, spread, 1, 8, 8).counters.l1_stall_cycles, 0);
+    spread.first = 1000;
+    cr_expect(run_strided(driver, spread, 1, 9, 9).counters.l1_stall_cycles);
+    driver_destroy(driver);
+}
+
 Test(writes, each_policy_of_the_l1) {
     // A store to one sector, then a load of it.
     static const struct {
@@ -135,11 +146,23 @@ Test(writes, dirty_sectors_reach_dram_once) {
     }
 }
 
-// SM 0 and SM 1 are near different halves.
-static void second_sm_writes(const void *context, unsigned sm, uint64_t index,
-                             struct l1_request *request, struct line_access *lines) {
+Test(writes, a_set_keeps_only_so_many_dirty_lines) {
+    struct driver *driver = plain_driver("l2.dirty_ways=4;l1.size=0");
+    struct strided stores = {L1_STORE, .stride = 1};
+    EXPECT_EQUAL(run_strided(driver, stores, 1, 1024, 8).counters.dram_write_bytes, 0);
+    EXPECT_EQUAL(run_strided(driver, stores, 1, 3072, 8).counters.dram_write_bytes,
+                 2048 * LINE_BYTES);
+    EXPECT_EQUAL(sweep(driver, 0, 3072).dram_read_bytes, 0);
+    hierarchy_note_copy(driver_hierarchy(driver), 1 << 24, 1 << 20, COPY_WRITTEN);
+    EXPECT_EQUAL(sweep(driver, 0, 4096).dram_write_bytes, 1024 * LINE_BYTES);
+    driver_destroy(driver);
+}
+
+// SM 0 and SM 2 are near different halves.
+static void third_sm_writes(const void *context, unsigned sm, uint64_t index,
+                            struct l1_request *request, struct line_access *lines) {
     strided_traffic(context, 0, index, request, lines);
-    lines[0].line += sm == 1 ? 0 : 1024;
+    lines[0].line += sm == 2 ? 0 : 1024;
 }
 
 Test(writes, a_write_at_home_drops_the_far_copy) {
@@ -149,7 +172,7 @@ Test(writes, a_write_at_home_drops_the_far_copy) {
     struct strided stores = {L1_STORE, .stride = 1};
     run_strided(driver, stores, 1, 64, 8);
     EXPECT_EQUAL(sweep(driver, 0, 64).l2_far_read_sectors, 0);
-    driver_run(driver, &(struct driver_plan){second_sm_writes, &stores, 2, 64, 8, 1});
+    driver_run(driver, &(struct driver_plan){third_sm_writes, &stores, 3, 64, 8, 1});
     EXPECT_EQUAL(sweep(driver, 0, 64).l2_far_read_sectors, far_sectors);
     driver_destroy(driver);
 }

@@ -100,6 +100,59 @@ Test(latency, l1_banks_and_tags) {
     driver_destroy(driver);
 }
 
+static void strided_lines(const void *context, unsigned sm, uint64_t index,
+                          struct l1_request *request, struct line_access *lines) {
+    (void)sm, (void)index;
+    const struct strided *pattern = context;
+    request->bypass = pattern->bypass;
+    request->line_count = 8;
+    for (unsigned at = 0; at < 8; at++)
+        lines[at] = (struct line_access){at * pattern->stride, .sectors = 1};
+    lines[0].operations = pattern->operations;
+}
+
+Test(latency, lines_share_banks_of_tags_and_words) {
+    static const struct {
+        unsigned stride, passes, extra_cycles;
+    } cases[] = {{1, 1, 1}, {64, 1, 1}, {5, 1, 5}, {1, 3, 2 + 2}, {1, 0, 7 + 7}};
+    struct driver *driver = plain_driver("l1.ways=16");
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        struct strided access = {.stride = cases[at].stride, .operations = cases[at].passes};
+        struct driver_plan plan = {strided_lines, &access, 1, 1, 1, 1};
+        driver_run(driver, &plan);
+        EXPECT_EQUAL(driver_run(driver, &plan).cycles, L1_HIT + cases[at].extra_cycles);
+    }
+    driver_destroy(driver);
+}
+
+Test(latency, slices_are_spread_about_the_mean) {
+    struct driver *driver = plain_driver("noc.latency_spread=32");
+    hierarchy_note_copy(driver_hierarchy(driver), 0, 8 * LINE_BYTES, COPY_FROM_HOST);
+    static const int offsets[] = {-12, -4, -12, -4, 4, 12, 4, 12};
+    for (unsigned line = 0; line < 8; line++)
+        EXPECT_EQUAL(bypass_cycles(driver, line, 1), L2_HIT + offsets[line]);
+    driver_destroy(driver);
+}
+
+// Refreshes take a quarter of the time, and a read of both channels waits for either.
+Test(latency, channels_refresh_in_turn) {
+    unsigned delayed[2] = {0};
+    for (int staggered = 0; staggered < 2; staggered++) {
+        char *settings = format_text("l2.size=0;dram.t_refi=7919;dram.t_rfc=1980;"
+                                     "dram.staggered_refresh=%d",
+                                     staggered);
+        struct driver *driver = plain_driver(settings);
+        struct strided access = {.stride = 4, .bypass = true};
+        struct driver_plan plan = {strided_lines, &access, 1, 1, 1, 1};
+        for (unsigned run = 0; run < 400; run++)
+            delayed[staggered] += driver_run(driver, &plan).cycles > ROW_CONFLICT + 100;
+        driver_destroy(driver);
+        free(settings);
+    }
+    cr_expect(abs((int)delayed[0] - 100) < 20 && abs((int)delayed[1] - 200) < 20, "%u, %u",
+              delayed[0], delayed[1]);
+}
+
 // The cycles that 1,024 more requests from each SM take, once the caches are warm.
 static uint64_t steady_cycles(const char *settings, struct strided access, unsigned sms) {
     struct driver *driver = plain_driver(settings);
@@ -121,9 +174,36 @@ Test(bandwidth, ports_and_pipelines) {
     EXPECT_EQUAL(steady_cycles("noc.arbiter=islip", one, 8), 8 * 4 * 1024);
     EXPECT_EQUAL(steady_cycles("", (struct strided){.operation = L1_STORE}, 8), 8 * 4 * 1024);
     struct strided counter = {L1_REDUCTION, .sectors = 1, .operations = 32};
-    EXPECT_EQUAL(steady_cycles("l2.atomic_cycles=2", counter, 8), 8 * 64 * 1024);
+    EXPECT_EQUAL(steady_cycles("l2.atomic_cycles=2", counter, 8), 8 * (2 + 39) * 1024);
     counter.floating = true;
     EXPECT_EQUAL(steady_cycles("l2.float_atomic_cycles=3", counter, 8), 8 * (1 + 31 * 3) * 1024);
+}
+
+Test(bandwidth, a_gpc_shares_a_port) {
+    // Four slices, each with a quarter of the port. SMs 0, 1, 4 and 5 are one of two GPCs.
+    struct strided lines = {L1_LOAD, .stride = 1, .period = 8, .bypass = true};
+    const char *gpcs = "noc.reply_width=4;noc.gpcs=2;noc.gpc_bytes_per_cycle=64";
+    EXPECT_EQUAL(steady_cycles(gpcs, lines, 1), 2 * 1024);
+    EXPECT_EQUAL(steady_cycles(gpcs, lines, 4), 2 * 2 * 1024);
+    EXPECT_EQUAL(steady_cycles(gpcs, lines, 6), 4 * 2 * 1024);
+}
+
+Test(bandwidth, reads_of_one_sector_merge_in_pairs) {
+    struct strided one = {L1_LOAD, .sectors = 1, .bypass = true};
+    EXPECT_EQUAL(steady_cycles("l2.merges_reads=true", one, 1), 1024);
+    EXPECT_EQUAL(steady_cycles("l2.merges_reads=true", one, 8), 8 * 1024 / 2);
+    one.sm_stride = 16; // other lines of the slice
+    EXPECT_EQUAL(steady_cycles("l2.merges_reads=true", one, 8), 8 * 1024);
+}
+
+Test(bandwidth, an_atomic_takes_the_port_for_each_update_of_an_address) {
+    const char *gpu = "noc.mask_size=32;dram.channels=16";
+    struct strided add = {L1_REDUCTION, .stride = 1, .period = 128, .sectors = 1, .partial = true};
+    EXPECT_EQUAL(steady_cycles(gpu, add, 1), 1024);
+    add.operations = 32;
+    EXPECT_EQUAL(steady_cycles(gpu, add, 1), 32 * 1024);
+    add = (struct strided){L1_REDUCTION, .stride = 1, .period = 128, .sectors = 3, .operations = 2};
+    EXPECT_EQUAL(steady_cycles(gpu, add, 1), 2 * 3 * 1024);
 }
 
 // In a row of 12 routers, SM 0's and SM 1's replies from slice 0 and slice 1 share a link.
