@@ -67,6 +67,12 @@ void l1_attach(struct l1 *l1, l1_completion *complete, void *owner) {
     state_of(l1)->owner = owner;
 }
 
+struct host_bytes l1_tag_storage(const struct l1 *l1) {
+    const struct cache *cache = &state_of((struct l1 *)l1)->controller.cache;
+    return cache->sets ? (struct host_bytes){cache->sets, cache->sets + cache_bytes(cache->shape)}
+                       : (struct host_bytes){0};
+}
+
 void l1_invalidate(struct l1 *l1) {
     cache_invalidate(&state_of(l1)->controller.cache);
 }

@@ -81,6 +81,12 @@ static inline uint64_t l1_next_event(const struct l1 *l1) {
 
 void l1_advance(struct l1 *l1, uint64_t now);
 
+// Where the host keeps the tags, for prefetching.
+struct host_bytes {
+    const char *start, *end;
+};
+struct host_bytes l1_tag_storage(const struct l1 *l1);
+
 // Forgets all that is not dirty, in constant time, at a launch's start or an acquire.
 void l1_invalidate(struct l1 *l1);
 // Gives shared memory at least this many bytes, if the two share their storage. May invalidate.
