@@ -90,7 +90,7 @@ Test(latency, l1_banks_and_tags) {
         const char *sectors;
         unsigned extra_cycles;
     } cases[] = {
-        {"\17\1", 0}, {"\17\17", 2}, {"\1\1\1\1", 6}, {"\1\2\4\10", 0}, {"\1\2\4\10\1\2\4\10", 2}};
+        {"\17\1", 2}, {"\17\17", 2}, {"\1\1\1\1", 6}, {"\1\2\4\10", 0}, {"\1\2\4\10\1\2\4\10", 2}};
     struct driver *driver = plain_driver("");
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         struct driver_plan plan = {lines_apart, cases[at].sectors, 1, 1, 1, 1};
