@@ -79,16 +79,17 @@ need-libraries:
 		echo "Warpmill needs pkg-config and $(PACKAGES): run 'make setup'." >&2; exit 1; }
 
 help:
-	@echo "make          builds $(BUILD)/bin/warpmill and $(BUILD)/lib/; needs no CUDA toolkit"
-	@echo "make setup    installs what is missing (Debian and Ubuntu)"
-	@echo "make demo     simulates an example"
-	@echo "make test     runs every test, on a build that checks its invariants"
-	@echo "make install  installs under PREFIX; make dist and make deb write packages"
-	@echo "make fuzz     fuzzes the parsers"
-	@echo "make lint     checks format, layering and static analysis"
-	@echo "make bench    prints simulation speed by thread count"
-	@echo "make study    runs a small sweep over the workloads of perf/"
-	@echo "make docs     rewrites the generated reference pages"
+	@echo "make             builds $(BUILD)/bin/warpmill and $(BUILD)/lib/; needs no CUDA toolkit"
+	@echo "make setup       installs what is missing (Debian and Ubuntu)"
+	@echo "make demo        simulates an example"
+	@echo "make test        runs every test, on a build that checks its invariants"
+	@echo "make install     installs under PREFIX; make dist and make deb write packages"
+	@echo "make fuzz        fuzzes the parsers"
+	@echo "make lint        checks format, layering and static analysis"
+	@echo "make bench       prints simulation speed by thread count"
+	@echo "make study       runs a small sweep over the workloads of perf/"
+	@echo "make gpu-config  measures this machine's GPU, and drafts a config of it"
+	@echo "make docs        rewrites the generated reference pages"
 
 clean:
 	rm -rf $(BUILD)

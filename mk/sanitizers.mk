@@ -26,7 +26,7 @@ sanitized:
 		LDFLAGS='-shared-libasan -Wl,-rpath,$(dir $(SANITIZER_RUNTIME))' all fuzzers
 
 # A simulated program's leaks are its own, so only the harnesses look for leaks.
-E2E_SANITIZED ?= '^programs\..*/timing' '^bad_input\.'
+E2E_SANITIZED ?= '^programs\..*/timing' '^bad_input\.' '^mistakes\.(right|a_deadlock).*/timing'
 test-sanitizers: sanitized
 	$(UNDER_SANITIZERS) tests/fuzz/run.py --replay
 	$(UNDER_SANITIZERS) SANITIZER_RUNTIME=$(SANITIZER_RUNTIME) \

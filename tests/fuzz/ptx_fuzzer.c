@@ -33,7 +33,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!explained(program, &error))
         return 0;
     initialise_variables(program, &error);
-    struct ptx_options options = {.optimise = size % 4 != 0, .find_service = find_service};
+    struct ptx_options options = {.optimise = size % 4 != 0,
+                                  .shared_margins = size % 3 == 0,
+                                  .local_margins = size % 3 == 0,
+                                  .find_service = find_service};
     for (size_t index = 0; index < ptx_kernel_count(program); index++) {
         struct kernel *kernel = ptx_lower(program, index, &options, &error);
         if (explained(kernel, &error))
