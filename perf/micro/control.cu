@@ -156,9 +156,16 @@ void measure_fetch() {
         report(name, cycles / SITES, "cycles");
     }
 
+    // Too many targets for a sub-core's own buffer, in a loop that fits the first cache.
+    double cycles = cycles_per_round(4, [](int rounds, Span *spans) {
+        branch<SITES / 2, false><<<1, WARP>>>(rounds, 0.5, 0, spans);
+    });
+    report("jump_loop", cycles / (SITES / 2), "cycles");
+
     report_loop<4 * KiB>();
     report_loop<16 * KiB>();
     report_loop<24 * KiB>();
+    report_loop<36 * KiB>();
     report_loop<48 * KiB>();
     report_loop<96 * KiB>();
     report_loop<192 * KiB>();

@@ -134,6 +134,10 @@ def draft_pipes(draft: Draft) -> None:
         (both - draft["pipe.alu_latency"] - draft["pipe.fma_latency"]) / 2))
     draft.read("pipe.imul_helps_alu", "pipe.add_rate pipe.alu_rate",
                lambda add, alu: flag(add > 1.5 * alu))
+    draft.read("pipe.high_product_latency", "sequence.multiply_high_latency pipe.imul_latency",
+               lambda high, low: extra(high - low))
+    draft.read("pipe.divide_interval", "sequence.divide_int_rate",
+               lambda rate: cycles(lanes / rate))
     for key, row, power in ("interval", "tensor.fp16_rate", -1), \
             ("latency", "tensor.fp16_latency", 1):
         draft.read(f"pipe.tensor_{key}", row, lambda value: cycles(
@@ -151,8 +155,11 @@ def draft_control(draft: Draft) -> None:
     draft.read("sm.barrier_interval", "barrier.1_warps barrier.32_warps",
                lambda one, many: extra((many - one) / 31))
     draft.remainder("sm.barrier_latency", "barrier.1_warps")
-    draft.read("icache.second_interval", "fetch.loop_96KiB",
-               lambda each: cycles(each * LINE_INSTRUCTIONS))
+    draft.remainder("icache.latency", "fetch.jump_loop")
+    lines = LINE_INSTRUCTIONS * draft["icache.lines_in_flight"]
+    draft.read("icache.second_latency", "fetch.loop_96KiB", lambda each: cycles(each * lines))
+    draft.read("icache.second_step", "fetch.loop_96KiB fetch.loop_96KiB_all_sms",
+               lambda one, slowest: extra((slowest - one) * lines / 2))
 
 
 def draft_sm_memory(draft: Draft) -> None:
@@ -183,6 +190,8 @@ def draft_gpu_memory(draft: Draft) -> None:
         draft.remainder("l2.link_latency", "l2.after_host_copy_latency_far", 2)
     draft.remainder("dram.latency", "dram.latency")
     draft.remainder("sm.fence_latency", "fence.gpu")
+    draft.read("sm.system_fence_latency", "fence.system fence.gpu",
+               lambda system, gpu: extra(system - gpu))
 
 
 def draft_host(draft: Draft) -> None:
@@ -191,7 +200,11 @@ def draft_host(draft: Draft) -> None:
                lambda interval: round(1 / (interval * ns), 3))
     draft.remainder("launch.block_latency", "block.replacement_32")
     draft.remainder("launch.gap", "launch.empty", 1 / ns)
+    draft.read("launch.event_latency", "launch.between_events launch.empty",
+               lambda both, launch: extra((both - launch) * ns))
     draft.read("host.copy_latency", "copy.on_device_latency", lambda time: extra(time * ns))
+    for way in "to_device", "to_host":
+        draft.read(f"host.{way}_latency", f"copy.{way}_latency", lambda time: extra(time * ns))
     draft.read("host.fill_latency", "copy.fill_latency", lambda time: extra(time * ns))
     draft.read("host.link_gbps", "copy.to_host_bandwidth copy.to_device_bandwidth",
                lambda *rates: round(max(rates)))

@@ -79,6 +79,8 @@ void measure_atomic() {
     report_shared<uint32_t, true>("shared_latency", 1, 1);
     report_shared<uint32_t, false>("shared_spread_interval", 1024, 1);
     report_shared<uint32_t, false>("shared_one_word_interval", 1024, 0);
+    report_shared<float, false>("shared_float_latency", WARP, 1);
+    report_shared<float, false>("shared_one_float_latency", WARP, 0);
     report_shared<float, false>("shared_spread_float_interval", 1024, 1);
 }
 

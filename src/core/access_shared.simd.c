@@ -69,8 +69,8 @@ static void update_lanes(const struct uop *op, struct registers *registers, char
 }
 
 // The banks have no floating-point or 64-bit arithmetic, so such an atomic is a loop that loads,
-// compares and stores.
-enum { LOOP_TRIPS = 3 };
+// compares and stores. Of the lanes that meet in a bank, one succeeds on each trip.
+enum { PASSES_PER_TRIP = 3 };
 
 static bool is_compare_swap_loop(const struct uop *op) {
     return op->join < ATOMIC_EXCHANGE && op->type != ATOMIC_U32 && op->type != ATOMIC_S32;
@@ -86,10 +86,15 @@ void SIMD(access_shared)(const struct uop *op, struct warp *warp, const struct a
         update_lanes(op, &warp->registers, memory, at);
     if (UNLIKELY(op->flags & ACCESS_STRONG) && op->dst_count)
         warp->polled = true;
+    bool atomic = op->opcode == UOP_ATOMIC;
+    if (UNLIKELY(atomic) && is_compare_swap_loop(op) && at->lanes) {
+        // Wide elements pass through the banks a part of the warp at a time, but in one trip.
+        unsigned bytes = MAX(op->target, BANK_BYTES);
+        warp->swap_trips = SIMD(deepest_bank)(at, bytes, warp->sm->config->shared_banks, true);
+    }
     if (!warp->access)
         return;
-    bool atomic = op->opcode == UOP_ATOMIC;
     warp->access->atomic = atomic;
-    for (unsigned trip = atomic && is_compare_swap_loop(op) ? LOOP_TRIPS : 1; trip--;)
+    for (unsigned pass = warp->swap_trips ? PASSES_PER_TRIP : 1; pass--;)
         SIMD(pass_banks)(warp, at, op->target, atomic);
 }

@@ -29,6 +29,18 @@ static inline uint32_t take_detour(struct warp *warp, enum detour detour, lane_m
     return warp->grid->program->kernel->op_count + detour;
 }
 
+// Returns the end of the trace.
+static inline uint32_t *take_swap_trips(struct warp *warp, uint32_t *trace, lane_mask lanes,
+                                        bool timed) {
+    // All the lanes make the first trip, and in each about as many succeed.
+    for (unsigned trips = warp->swap_trips, left = trips; left; left--) {
+        *trace = take_detour(warp, DETOUR_SWAP_TRIP, low_bits(count_bits(lanes) * left / trips));
+        trace += timed;
+    }
+    warp->swap_trips = 0;
+    return trace;
+}
+
 // Executes at least one op of a running warp, and at most `most_ops`. If `timed`, the first is the
 // one that issues now, and all go to the trace, which must be empty.
 static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned most_ops,
@@ -67,6 +79,8 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
                 step->handler(&step->op, registers, lanes);
             if (timed)
                 trace += trace_access_words(warp->access);
+            if (UNLIKELY(warp->swap_trips))
+                trace = take_swap_trips(warp, trace, lanes, timed);
             if (warp->state != WARP_RUNNING)
                 break;
             if (warp->owed_until > sm->now || (!timed && logged_lines(sm) >= most_lines))

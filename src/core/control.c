@@ -199,6 +199,7 @@ static void execute_fence(const struct uop *op, struct registers *registers, lan
     if (!lanes)
         return;
     warp->state = op->flags & ACCESS_WIDE_SCOPE ? WARP_AT_FENCE : WARP_AT_BLOCK_FENCE;
+    warp->system_fence = op->flags & ACCESS_SYSTEM_SCOPE;
     warp->resume_cycle = 0; // until it issues
     warp->polled = true;    // it makes the compiler load again, as volatile does
 }

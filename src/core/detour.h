@@ -1,7 +1,8 @@
 // Work that machine code does only for some values, and that has no op: the subroutine behind a
-// division or a root, and the second pass through a convergence barrier once lanes have parted.
-// Each is a timed_op after the program's last. The executor adds it to the trace behind the op that
-// caused it, so the issue stage needs to know nothing of it.
+// division or a root, each trip of the loop behind a shared atomic that the banks cannot do, and
+// the second pass through a convergence barrier once lanes have parted. Each is a timed_op after
+// the program's last. The executor adds it to the trace behind the op that caused it, so the issue
+// stage needs to know nothing of it.
 #pragma once
 
 #include "isa/execute.h"
@@ -12,6 +13,7 @@ enum detour {
     DETOUR_ROOT, // or reciprocal
     DETOUR_DIVISION,
     DETOUR_DOUBLE_DIVISION,
+    DETOUR_SWAP_TRIP,
     DETOUR_COUNT,
     NO_DETOUR = DETOUR_COUNT
 };
@@ -22,11 +24,13 @@ struct detour_cost {
 };
 
 // From Nsight Compute's counts and samples of the paths for a zero, by far the commonest cause.
+// A trip of the loop is the row atomic.shared_float_latency.
 static inline struct detour_cost detour_cost(enum detour detour) {
     static const struct detour_cost costs[DETOUR_COUNT] = {[DETOUR_DIVERGENCE] = {1, 0},
                                                            [DETOUR_ROOT] = {9, 20},
                                                            [DETOUR_DIVISION] = {30, 60},
-                                                           [DETOUR_DOUBLE_DIVISION] = {66, 80}};
+                                                           [DETOUR_DOUBLE_DIVISION] = {66, 80},
+                                                           [DETOUR_SWAP_TRIP] = {5, 24}};
     return costs[detour];
 }
 

@@ -4,91 +4,212 @@
 
 enum { CONSTANT_LINE_BYTES = 64, CONSTANT_LINE_SECTORS = CONSTANT_LINE_BYTES / SECTOR_BYTES };
 
+// An H100's SMs are at three distances from their second level, in equal numbers.
+enum { SECOND_LEVEL_DISTANCES = 3 };
+
 bool fetch_check_config(const struct config *config, struct error *error) {
     const char *key = !is_power_of_two(config->icache_size)          ? "icache.size"
+                      : !is_power_of_two(config->icache_ways)        ? "icache.ways"
                       : !is_power_of_two(config->icache_second_size) ? "icache.second_size"
+                      : !is_power_of_two(config->icache_second_ways) ? "icache.second_ways"
                       : !is_power_of_two(config->constant_size)      ? "constant.size"
                                                                      : NULL;
     return !key || config_refuse(config, key, error, "it must be a power of two");
 }
 
-void fetch_init(struct fetch_unit *fetch, const struct config *config) {
-    uint64_t code_lines = config->icache_size / LINE_BYTES;
-    uint64_t second_lines = config->icache_second_size / LINE_BYTES;
+static struct fetch_cache make_cache(uint64_t size_bytes, uint32_t most_ways) {
+    uint32_t lines = size_bytes / LINE_BYTES, ways = MIN(most_ways, lines);
+    return (struct fetch_cache){allocate(lines, sizeof(struct fetch_line)), lines / ways - 1, ways};
+}
+
+void fetch_init(struct fetch_unit *fetch, const struct config *config, unsigned sm_index) {
     uint64_t constant_lines = config->constant_size / CONSTANT_LINE_BYTES;
     *fetch = (struct fetch_unit){
-        .code_tags = allocate_aligned(code_lines, sizeof *fetch->code_tags),
-        .second = allocate(second_lines, sizeof *fetch->second),
+        .first = make_cache(config->icache_size, config->icache_ways),
+        .second = make_cache(config->icache_second_size, config->icache_second_ways),
+        .buffer_lines = MIN(config->icache_buffer_size, config->icache_size) / LINE_BYTES,
+        .second_latency_cycles = config->icache_second_latency +
+                                 sm_index % SECOND_LEVEL_DISTANCES * config->icache_second_step,
         .constant_tags = allocate_aligned(constant_lines, sizeof *fetch->constant_tags),
-        .code_mask = code_lines - 1,
-        .second_mask = second_lines - 1,
         .constant_mask = constant_lines - 1,
     };
 }
 
 void fetch_free(struct fetch_unit *fetch) {
-    free(fetch->code_tags);
-    free(fetch->second);
+    free(fetch->first.lines);
+    free(fetch->second.lines);
     free(fetch->constant_tags);
 }
 
-// When the second level has the line, asking the L2 for it if need be. A line on its way is not
-// replaced, so that of two that want one place, one always gets it.
-static uint64_t second_level_cycle(struct sm *sm, const struct warp *warp, uint32_t code_line) {
-    uint64_t offset = (uint64_t)(code_line - warp->grid->program->first_code_line) * LINE_BYTES;
-    if (offset < MIN(sm->config->icache_launch_prefetch, sm->config->icache_second_size))
-        return 0;
-    uint64_t line = CODE_FIRST_LINE + code_line;
-    uint32_t index = line & sm->fetch.second_mask;
-    struct second_line *entry = &sm->fetch.second[index];
-    if (entry->line != line && entry->ready_cycle != NEVER) {
-        struct line_access whole = {.line = line, .sectors = low_bits(LINE_SECTORS)};
-        struct l1_request request = {.operation = L1_FETCH,
-                                     .launch = warp->launch_slot,
-                                     .token = FETCH_TOKEN | index,
-                                     .line_count = 1,
-                                     .lines = &whole};
-        *entry =
-            (struct second_line){.line = line, .ready_cycle = l1_submit(sm->l1, &request, sm->now)};
-        warp_counters(warp)->icache_second_misses++;
-        sm_watch_l1(sm);
-    }
-    return entry->ready_cycle;
+static uint64_t launch_prefetch_bytes(const struct config *config) {
+    return MIN(config->icache_launch_prefetch, config->icache_second_size);
 }
 
-uint64_t fetch_miss(struct sm *sm, const struct warp *warp) {
-    const struct config *config = sm->config;
-    const struct program *program = warp->grid->program;
+void fetch_start_launch(struct fetch_unit *fetch, const struct config *config) {
+    memset(fetch->constant_tags, 0,
+           (fetch->constant_mask + (size_t)1) * sizeof *fetch->constant_tags);
+    fetch->second_room_lines =
+        (int64_t)((config->icache_second_size - launch_prefetch_bytes(config)) / LINE_BYTES);
+}
+
+static struct fetch_line *set_of(const struct fetch_cache *cache, uint64_t line) {
+    return &cache->lines[(line & cache->set_mask) * cache->ways];
+}
+
+static struct fetch_line *find(const struct fetch_cache *cache, uint64_t line) {
+    struct fetch_line *set = set_of(cache, line);
+    for (uint32_t way = 0; way < cache->ways; way++)
+        if (set[way].line == line)
+            return &set[way];
+    return NULL;
+}
+
+// Makes `entry` the most recently used of its set, in place of `way`.
+static struct fetch_line *put_first(const struct fetch_cache *cache, struct fetch_line *way,
+                                    struct fetch_line entry) {
+    for (struct fetch_line *set = set_of(cache, entry.line); way > set; way--)
+        way[0] = way[-1];
+    *way = entry;
+    return way;
+}
+
+// A line on its way is not replaced, so that of two that want one place, one always gets it.
+static struct fetch_line *find_victim(const struct fetch_cache *cache, uint64_t line) {
+    struct fetch_line *set = set_of(cache, line);
+    for (uint32_t way = cache->ways; way--;)
+        if (set[way].ready_cycle != NEVER)
+            return &set[way];
+    return NULL;
+}
+
+// The launch's prefetch is not made line by line, which would cost every launch its code's size.
+static bool came_with_launch(const struct sm *sm, const struct warp *warp, uint64_t line) {
+    uint64_t index = line - CODE_FIRST_LINE - warp->grid->program->first_code_line;
+    return index * LINE_BYTES < launch_prefetch_bytes(sm->config) &&
+           sm->fetch.second_room_lines >= 0;
+}
+
+static uint64_t ask_l2(struct sm *sm, const struct warp *warp, uint64_t line) {
+    struct line_access whole = {.line = line, .sectors = low_bits(LINE_SECTORS)};
+    struct l1_request request = {.operation = L1_FETCH,
+                                 .launch = warp->launch_slot,
+                                 .token = FETCH_TOKEN | (uint32_t)(line - CODE_FIRST_LINE),
+                                 .line_count = 1,
+                                 .lines = &whole};
+    uint64_t cycle = l1_submit(sm->l1, &request, sm->now);
+    sm_watch_l1(sm);
+    warp_counters(warp)->icache_second_misses++;
+    sm->fetch.second_room_lines--;
+    return cycle;
+}
+
+// Returns the line's entry, fetching it if need be, or NULL if there is no room for it yet.
+static const struct fetch_line *want_in_second(struct sm *sm, const struct warp *warp,
+                                               uint64_t line) {
+    const struct fetch_cache *cache = &sm->fetch.second;
+    struct fetch_line *way = find(cache, line);
+    if (way)
+        return put_first(cache, way, *way);
+    if (!(way = find_victim(cache, line)))
+        return NULL;
+    uint64_t cycle = came_with_launch(sm, warp, line) ? 0 : ask_l2(sm, warp, line);
+    return put_first(cache, way, (struct fetch_line){.line = line, .ready_cycle = cycle});
+}
+
+// The same for a line that the first level lacks, and asks for at `cycle`.
+static struct fetch_line *fill_first(struct sm *sm, const struct warp *warp, uint64_t line,
+                                     uint64_t cycle) {
+    struct fetch_line *way = find_victim(&sm->fetch.first, line);
+    const struct fetch_line *source = way ? want_in_second(sm, warp, line) : NULL;
+    if (!source)
+        return NULL;
+    warp_counters(warp)->icache_misses++;
+    // The time of a reply from the L2 includes the way from the second level.
+    uint64_t ready = MAX(source->ready_cycle, cycle + sm->fetch.second_latency_cycles);
+    return put_first(&sm->fetch.first, way,
+                     (struct fetch_line){.line = line, .ready_cycle = ready, .unused = true});
+}
+
+// Requests are spaced evenly, so that only so many lines are on their way at once.
+static void fetch_ahead(struct sm *sm, const struct warp *warp, uint64_t line, uint64_t cycle) {
     struct fetch_unit *fetch = &sm->fetch;
-    uint32_t line = warp->next->code_line;
-    if (config->icache_perfect) {
-        fetch->code_tags[line & fetch->code_mask] = line;
+    const struct program *program = warp->grid->program;
+    uint64_t ticks_per_cycle = sm->config->icache_lines_in_flight;
+    uint64_t last = MIN(CODE_FIRST_LINE + program->first_code_line + program->code_lines - 1,
+                        line + sm->config->icache_prefetch_lines);
+    while (line++ < last) {
+        if (find(&fetch->first, line))
+            continue;
+        fetch->request_tick =
+            MAX(fetch->request_tick + fetch->second_latency_cycles, cycle * ticks_per_cycle);
+        fill_first(sm, warp, line, fetch->request_tick / ticks_per_cycle);
+    }
+}
+
+// When the first level has a line that is wanted from `cycle`, or NEVER if that is not known yet.
+static uint64_t first_level_cycle(struct sm *sm, const struct warp *warp, uint64_t line,
+                                  uint64_t cycle) {
+    struct fetch_unit *fetch = &sm->fetch;
+    struct fetch_line *entry = find(&fetch->first, line);
+    uint64_t miss_cycle = cycle + fetch->second_latency_cycles;
+    // A miss does not wait for the lines that were to be fetched ahead, even if it is one of them.
+    if (!entry || (entry->ready_cycle > miss_cycle && entry->ready_cycle != NEVER)) {
+        fetch->request_tick = cycle * sm->config->icache_lines_in_flight;
+        if (entry)
+            entry->ready_cycle = miss_cycle;
+    }
+    entry = entry ? put_first(&fetch->first, entry, *entry) : fill_first(sm, warp, line, cycle);
+    if (!entry)
+        return NEVER;
+    uint64_t ready = MAX(entry->ready_cycle, cycle);
+    if (entry->unused) {
+        entry->unused = false;
+        fetch_ahead(sm, warp, line, cycle);
+    }
+    return ready;
+}
+
+static void put_in_buffer(struct fetch_buffer *buffer, uint32_t size_lines, uint32_t code_line) {
+    uint32_t evicted = buffer->ring[buffer->oldest];
+    if (fetch_hits(buffer, evicted))
+        buffer->tags[evicted % FETCH_BUFFER_LINES] = 0;
+    buffer->ring[buffer->oldest] = buffer->tags[code_line % FETCH_BUFFER_LINES] = code_line;
+    buffer->oldest = buffer->oldest + 1 < size_lines ? buffer->oldest + 1 : 0;
+}
+
+uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
+    struct fetch_buffer *buffer = &sm->fetch_buffers[warp->sub_core];
+    const struct timed_op *op = warp->next;
+    uint32_t line = op->code_line;
+    if (!line)
+        return 0;
+    if (sm->config->icache_perfect) {
+        buffer->tags[line % FETCH_BUFFER_LINES] = line;
         return 0;
     }
 
-    uint64_t there = second_level_cycle(sm, warp, line);
-    uint32_t end = program->first_code_line + program->code_lines;
-    for (uint32_t ahead = line + 1; ahead < end && ahead - line <= config->icache_prefetch_lines;
-         ahead++)
-        second_level_cycle(sm, warp, ahead);
-    if (there == NEVER) {
-        fetch->waiting |= bit(warp->slot);
+    // The buffer reads ahead too, so only a jump waits for the first level's latency.
+    uint32_t before = op == warp->timed ? line : op[-1].code_line;
+    bool follows = warp->fetched_line - before <= line - before || fetch_hits(buffer, before);
+    uint64_t asked_cycle = follows ? sm->now : moment_cycle(earliest);
+    uint64_t cycle = first_level_cycle(sm, warp, CODE_FIRST_LINE + line, asked_cycle);
+    if (cycle == NEVER) {
+        sm->fetch.waiting |= bit(warp->slot);
         return MOMENT_PENDING;
     }
-
-    // A line that follows a cached one was asked for ahead of time, and only the rate shows.
-    uint32_t latency = config->icache_second_latency;
-    uint64_t cycle = MAX(there, sm->now) + latency;
-    if (config->icache_prefetch_lines && fetch_hits(fetch, line - 1))
-        cycle = MAX(there + latency, fetch->last_fill_cycle + config->icache_second_interval);
-    fetch->last_fill_cycle = MAX(cycle, sm->now);
-    fetch->code_tags[line & fetch->code_mask] = line;
-    warp_counters(warp)->icache_misses++;
-    return moment(cycle, STALL_FETCH);
+    warp->fetched_line = line;
+    // Until it has come, other warps must not find it. A later op of the line then brings it in.
+    if (cycle == asked_cycle)
+        put_in_buffer(buffer, sm->fetch.buffer_lines, line);
+    return moment(cycle + (follows ? 0 : sm->config->icache_latency), STALL_FETCH);
 }
 
 void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle) {
-    fetch->second[token & ~FETCH_TOKEN].ready_cycle = cycle;
+    uint64_t line = CODE_FIRST_LINE + (token & ~FETCH_TOKEN);
+    struct fetch_line *copy = find(&fetch->first, line);
+    find(&fetch->second, line)->ready_cycle = cycle;
+    if (copy && copy->ready_cycle == NEVER)
+        copy->ready_cycle = cycle;
 }
 
 // The second level takes constants in pairs of lines, and keeps them for one launch. A launch
@@ -96,13 +217,13 @@ void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle) {
 static bool second_level_has_constant(struct sm *sm, uint64_t line) {
     if (line >= PARAMETER_FIRST_LINE && line < CODE_FIRST_LINE)
         return true;
-    uint64_t pair = line & ~(uint64_t)1;
-    struct second_line *entry = &sm->fetch.second[pair & sm->fetch.second_mask];
-    if (entry->line == pair && entry->launch_id == sm->newest_launch_id)
-        return true;
-    if (entry->ready_cycle != NEVER)
-        *entry = (struct second_line){.line = pair, .launch_id = sm->newest_launch_id};
-    return false;
+    const struct fetch_cache *cache = &sm->fetch.second;
+    struct fetch_line pair = {.line = line / 2, .launch_id = sm->newest_launch_id};
+    struct fetch_line *way = find(cache, pair.line);
+    bool hits = way && way->launch_id == pair.launch_id;
+    if (way || (way = find_victim(cache, pair.line)))
+        put_first(cache, way, pair);
+    return hits;
 }
 
 uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters) {
@@ -120,11 +241,6 @@ uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counter
         return sm->config->constant_second_latency;
     counters->icache_second_misses++;
     return NEVER;
-}
-
-void fetch_forget_constants(struct fetch_unit *fetch) {
-    memset(fetch->constant_tags, 0,
-           (fetch->constant_mask + (size_t)1) * sizeof *fetch->constant_tags);
 }
 
 uint32_t fetch_first_constants_cycles(const struct kernel *kernel, const struct config *config) {

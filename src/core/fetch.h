@@ -1,6 +1,10 @@
-// An SM's read-only caches: one for instructions and one for constants, and behind both a larger
-// second level that misses to the L2. All are direct-mapped, which for contiguous code differs
-// little from LRU and makes a hit one comparison.
+// An SM's read-only caches. Each sub-core has a small buffer of the lines that it ran last. Behind
+// those is the instruction cache, and behind that and the constant cache a larger second level,
+// which misses to the L2. Both levels are set-associative and LRU. The lines that follow a miss are
+// fetched ahead into both, whether or not a jump will skip them.
+//
+// On the hardware several SMs share a second level. They were not seen to slow each other, so here
+// each has its own, and only its distance differs.
 #pragma once
 
 #include "config/config.h"
@@ -11,39 +15,58 @@
 struct sm;
 struct warp;
 
+// The most lines in a sub-core's buffer.
+enum { FETCH_BUFFER_LINES = 128 };
+
+struct fetch_cache {
+    struct fetch_line {
+        uint64_t line;        // simulated address / LINE_BYTES
+        uint64_t ready_cycle; // NEVER while it is on its way
+        uint32_t launch_id;   // of a line of constants
+        bool unused;          // its first use fetches further ahead
+    } * lines;                // a set's are together, the most recently used first
+    uint32_t set_mask, ways;
+};
+
+// First in, first out. Both arrays hold timed_op.code_lines, and 0 for none.
+struct fetch_buffer {
+    uint32_t tags[FETCH_BUFFER_LINES]; // indexed by the line, so that a hit is one comparison
+    uint32_t ring[FETCH_BUFFER_LINES], oldest;
+};
+
 struct fetch_unit {
-    uint32_t *code_tags; // a timed_op.code_line, which is never 0
-    uint32_t code_mask, second_mask, constant_mask;
-    struct second_line {
-        uint64_t line, ready_cycle; // NEVER while it is on its way
-        uint64_t launch_id;         // of a line of constants
-    } * second;
-    uint64_t *constant_tags;
+    struct fetch_cache first, second;
+    uint32_t buffer_lines, second_latency_cycles;
+    uint64_t request_tick; // of the last request to the second level: cycles * lines_in_flight
+    // How many more lines can come from the L2 before they evict what the launch prefetched.
+    int64_t second_room_lines;
+    uint32_t constant_mask;
+    uint64_t *constant_tags;  // direct-mapped
     uint64_t constants_cycle; // when the newest launch's parameters are at hand
-    uint64_t last_fill_cycle;
-    uint64_t waiting; // the warp slots that wait for a line from the L2
+    uint64_t waiting;         // the warp slots that wait for a line from the L2
 };
 
 // Marks the token of an L1 request as the fetch unit's.
 #define FETCH_TOKEN (1U << 31)
 
 bool fetch_check_config(const struct config *config, struct error *error);
-void fetch_init(struct fetch_unit *fetch, const struct config *config);
+void fetch_init(struct fetch_unit *fetch, const struct config *config, unsigned sm_index);
 void fetch_free(struct fetch_unit *fetch);
+// Forgets the constants, and has the start of the kernel's code in the second level.
+void fetch_start_launch(struct fetch_unit *fetch, const struct config *config);
 
-static inline bool fetch_hits(const struct fetch_unit *fetch, uint32_t code_line) {
-    return fetch->code_tags[code_line & fetch->code_mask] == code_line;
+static inline bool fetch_hits(const struct fetch_buffer *buffer, uint32_t code_line) {
+    return buffer->tags[code_line % FETCH_BUFFER_LINES] == code_line;
 }
 
-// The moment at which the warp has its next op. If that is pending, the warp is added to `waiting`
-// and must ask again after any fetch_complete().
-uint64_t fetch_miss(struct sm *sm, const struct warp *warp);
+// The moment at which the warp has its next op, which it knows of from the moment `earliest`. If
+// that is pending, the warp is added to `waiting` and must ask again after any fetch_complete().
+uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest);
 void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle);
 
 // Looks a constant line up, and fills it. Returns the cycles that a miss adds, or NEVER if it has
 // to come from the L2.
 uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters);
-void fetch_forget_constants(struct fetch_unit *fetch);
 
 // Parameters and dimensions are operands, which never miss. On the hardware each line of them does,
 // once on each SM, and an SM's first warps wait this long in its place.

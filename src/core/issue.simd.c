@@ -33,12 +33,24 @@ static ALWAYS_INLINE bool can_issue(struct sm *sm, const struct sub_core *sub_co
     return true;
 }
 
+// The last op before the head of the trace.
+static uint32_t cause_of_detour(const struct warp *warp) {
+    uint32_t cause = 0;
+    for (unsigned word = 0; word < warp->trace_head; word++) {
+        uint32_t pc = warp->trace[word];
+        cause = pc < warp->grid->program->kernel->op_count ? pc : cause;
+        if (warp->timed[pc].is_access)
+            word += trace_access_words((const struct trace_access *)&warp->trace[word + 1]);
+    }
+    return cause;
+}
+
 static NOINLINE void watch_issue(const struct sm *sm, const struct warp *warp, enum stall stall,
                                  uint64_t slots) {
     const struct grid *grid = warp->grid;
     uint32_t pc = warp->next - warp->timed;
     if (pc >= grid->program->kernel->op_count)
-        pc = warp->trace[warp->trace_head - 1]; // the cause of a detour
+        pc = cause_of_detour(warp);
     if (grid->launch->profile)
         grid_tallies(warp->grid, sm->worker->context.index)->stalls[pc][stall] += slots;
     if (warp->steps != grid->program->steps && stall != STALL_REGISTER_BANK)
@@ -139,6 +151,18 @@ static void plan_side_events(struct sm *sm) {
         sm->side_event_cycle = MIN(sm->side_event_cycle, l1_accepts_from(sm->l1));
 }
 
+// The load/store unit takes the waiting sub-cores in turn, one in a cycle.
+static void unthrottle(struct sm *sm) {
+    uint64_t warps;
+    do {
+        if (++sm->unthrottled_last == sm->config->sm_sub_cores)
+            sm->unthrottled_last = 0;
+        warps = sm->throttled & sm->sub_cores[sm->unthrottled_last].slots;
+    } while (!warps);
+    sm->throttled ^= warps;
+    sm->ready |= warps;
+}
+
 static NOINLINE void handle_side_events(struct sm *sm) {
     if (l1_next_event(sm->l1) <= sm->now)
         l1_advance(sm->l1, sm->now);
@@ -148,10 +172,8 @@ static NOINLINE void handle_side_events(struct sm *sm) {
         uint64_t warps = sm_start_block(sm);
         schedule_warps(sm, warps, moment(MAX(sm->now, sm->fetch.constants_cycle), STALL_FETCH));
     }
-    if (l1_accepts_from(sm->l1) <= sm->now) {
-        sm->ready |= sm->throttled;
-        sm->throttled = 0;
-    }
+    if (sm->throttled && l1_accepts_from(sm->l1) <= sm->now)
+        unthrottle(sm);
     plan_side_events(sm);
 }
 

@@ -21,6 +21,8 @@ static inline uint64_t submit_lines(struct sm *sm, struct warp *warp, const stru
         note_copy(warp, cycle);
         return 0; // it has no results
     }
+    if (UNLIKELY(access->operation == L1_LOCAL_LOAD) && cycle != NEVER)
+        cycle -= MIN(sm->config->sm_wide_address_latency, cycle - sm->now - 1);
     if (cycle != NEVER)
         return moment(cycle, STALL_MEMORY);
     note_pending_request(sm, warp, op);

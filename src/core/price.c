@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "core/detour.h"
+#include "core/sequence.h"
 #include "isa/control.h"
 #include "isa/matrix.h"
 
@@ -17,18 +18,23 @@ struct demand {
     unsigned turns;
 };
 
+static struct demand busiest_pipe(const struct sequence *sequence, const struct config *config) {
+    struct demand most = {0};
+    for (enum pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        if (sequence->turns[pipe] * times_of(pipe, config).interval >
+            most.turns * times_of(most.pipe, config).interval)
+            most = (struct demand){pipe, sequence->turns[pipe]};
+    return most;
+}
+
 static struct demand demand_of(const struct uop *op, const struct config *config) {
     const struct opcode_info *info = &opcode_table[op->opcode];
+    if (sequence_of(op->opcode))
+        return busiest_pipe(sequence_of(op->opcode), config);
     switch (op->opcode) {
     case UOP_IMAD_HIGH:
     case UOP_IMUL_WIDE:
     case UOP_IMAD_WIDE: return (struct demand){PIPE_IMUL, 2}; // a word of the product in each
-    case UOP_FDIV: return (struct demand){PIPE_SFU, 2};       // a reciprocal and a range check
-    case UOP_FRCP:
-    case UOP_FSQRT: return (struct demand){PIPE_SFU, 1};
-    case UOP_DRCP: return (struct demand){PIPE_FP64, 5};
-    case UOP_DDIV:
-    case UOP_DSQRT: return (struct demand){PIPE_FP64, 8};
     case UOP_SHUFFLE: return (struct demand){PIPE_MEMORY, 2}; // lane numbers, then data
     case UOP_IADD64:
     case UOP_ISUB64: return (struct demand){PIPE_ALU, config->pipe_imul_helps_alu ? 1 : 2};
@@ -38,13 +44,52 @@ static struct demand demand_of(const struct uop *op, const struct config *config
 
 // These sequences branch around a slow path, so nothing after one starts until it is over.
 static bool holds_warp(enum opcode opcode) {
-    return opcode == UOP_FDIV || opcode == UOP_FRCP || opcode == UOP_FSQRT || opcode == UOP_DDIV ||
-           opcode == UOP_DRCP || opcode == UOP_DSQRT || opcode == UOP_IDIV64 ||
-           opcode == UOP_IREM64;
+    return sequence_of(opcode) || opcode == UOP_IDIV64 || opcode == UOP_IREM64;
 }
 
 static uint16_t short_moment(uint64_t cycles, enum stall stall) {
     return moment(MIN(cycles, UINT16_MAX >> MOMENT_STALL_BITS), stall);
+}
+
+static unsigned sequence_latency(const struct sequence *sequence, const struct config *config) {
+    // BSSY and BSYNC are the two instructions of the convergence barrier.
+    unsigned cycles = sequence->stall_cycles + sequence->guards * config->sm_guard_latency +
+                      config->sm_jump_latency + config->sm_join_latency + 2;
+    for (enum pipe pipe = 0; pipe < PIPE_COUNT; pipe++) {
+        struct pipe_times times = times_of(pipe, config);
+        cycles += sequence->chain[pipe] * MAX(times.latency, times.interval);
+    }
+    return cycles;
+}
+
+// `times` are those of the op's own pipe.
+static unsigned latency_of(const struct uop *op, struct pipe_times times,
+                           const struct config *config) {
+    const struct opcode_info *info = &opcode_table[op->opcode];
+    if (!info->instructions)
+        return 1;
+    if (sequence_of(op->opcode))
+        return sequence_latency(sequence_of(op->opcode), config) + MAX(op->extra_instructions, 0);
+    if (op->opcode == UOP_IMAD_HIGH)
+        times.latency += config->pipe_high_product_latency;
+    if ((op->opcode == UOP_CONVERT || op->opcode == UOP_ROUND) && op->dst_count + op->src_count > 2)
+        times.latency += config->pipe_wide_conversion_latency;
+    unsigned last_issue =
+        MAX(machine_instructions(op) - 1, (info->instructions - 1) * times.interval);
+    return MAX(MAX(info->depth, 1) * times.latency, last_issue + times.latency);
+}
+
+// What limits an op's rate apart from its pipe.
+static unsigned least_interval(const struct uop *op, const struct config *config) {
+    const struct sequence *sequence = sequence_of(op->opcode);
+    unsigned slots = machine_instructions(op);
+    if (sequence)
+        return slots + sequence->more_double_reads * config->sm_double_read_cycles;
+    // A division that shares its reciprocal with another is shorter in proportion.
+    if (op->opcode == UOP_IDIV || op->opcode == UOP_IREM)
+        return MAX(slots,
+                   slots * config->pipe_divide_interval / opcode_table[UOP_IDIV].instructions);
+    return slots;
 }
 
 static struct timed_op price_alone(const struct step *step, const struct config *config) {
@@ -57,10 +102,7 @@ static struct timed_op price_alone(const struct step *step, const struct config 
         interval = times.interval;
     }
     unsigned slots = machine_instructions(&step->op);
-    unsigned latency = 1;
-    if (info->instructions)
-        latency = MAX(MAX(info->depth, 1) * times.latency,
-                      MAX(slots - 1, (info->instructions - 1) * times.interval) + times.latency);
+    unsigned latency = latency_of(&step->op, times, config);
     uint16_t onward =
         short_moment(holds_warp(step->op.opcode) ? latency : MAX(slots, 1), STALL_DEPENDENCY);
     if (info->effect == EFFECT_BRANCH)
@@ -68,10 +110,10 @@ static struct timed_op price_alone(const struct step *step, const struct config 
     unsigned jump_cycles = slots - 1 + config->sm_jump_latency;
     if (info->effect == EFFECT_BRANCH && step->op.opcode != UOP_BRANCH)
         jump_cycles += config->sm_call_latency;
-    unsigned pipe_cycles = demand.turns * interval;
+    unsigned pipe_cycles = MAX(demand.turns * interval, least_interval(&step->op, config));
     return (struct timed_op){
         .latency_cycles = MIN(latency, UINT16_MAX),
-        .pipe_cycles = MIN(MAX(pipe_cycles, slots), UINT16_MAX),
+        .pipe_cycles = MIN(pipe_cycles, UINT16_MAX),
         .issue_slots = MIN(slots, UINT8_MAX),
         .pipe = demand.pipe,
         .onward = onward,
@@ -116,28 +158,85 @@ static void balance_units(struct program *program, const bool *entries,
     }
 }
 
-// Only within the ALU, or within the floating-point unit, is a result forwarded at full speed.
-// Its first reader decides, since the others issue later anyway.
-static void delay_crossings(struct program *program, const struct config *config) {
-    struct timed_op **unread = allocate(program->kernel->register_count, sizeof(struct timed_op *));
+// Two instructions, of which the second takes the high words and a carry from the first.
+static bool is_carry_pair(const struct uop *op) {
+    return op->opcode == UOP_IADD64 || op->opcode == UOP_ISUB64 || op->opcode == UOP_ICOMPARE64;
+}
+
+// Only within the ALU, or within a floating-point unit, is a result forwarded at full speed.
+static void forward(struct program *program, uint32_t writer, uint32_t reader,
+                    const struct config *config) {
+    struct timed_op *timed = &program->timed[writer];
+    // The reader's first instruction needs only the writer's first.
+    if (is_carry_pair(&program->steps[writer].op) && is_carry_pair(&program->steps[reader].op))
+        timed->latency_cycles -= config->pipe_alu_latency;
+    else if (unit_of(timed->pipe) != unit_of(program->timed[reader].pipe))
+        timed->latency_cycles += timed->pipe == PIPE_FP64 ? config->pipe_fp64_crossing_latency
+                                                          : config->pipe_crossing_latency;
+}
+
+// A result's first reader decides when it arrives, since the others issue later anyway.
+static void forward_results(struct program *program, const struct config *config) {
+    // By register: one more than the pc of the op that wrote it, until it is read.
+    uint32_t *unread = allocate(program->kernel->register_count, sizeof *unread);
     for (uint32_t pc = 0; pc < program->kernel->op_count; pc++) {
         const struct uop *op = &program->steps[pc].op;
-        struct timed_op *timed = &program->timed[pc];
-        enum pipe unit = unit_of(timed->pipe);
+        const struct timed_op *timed = &program->timed[pc];
+        bool forwards =
+            (has_fixed_latency(timed) || timed->pipe == PIPE_FP64) && !sequence_of(op->opcode);
         for (unsigned index = op->dst_count + op->src_count; index--;) {
             if (operand_bank(op->operands[index]) != BANK_REGISTER)
                 continue;
-            struct timed_op **writer = &unread[operand_index(op->operands[index])];
-            if (index < op->dst_count) {
-                *writer = index == 0 && has_fixed_latency(timed) ? timed : NULL;
-            } else if (*writer) {
-                if (unit_of((*writer)->pipe) != unit)
-                    (*writer)->latency_cycles += config->pipe_crossing_latency;
-                *writer = NULL;
-            }
+            uint32_t *writer = &unread[operand_index(op->operands[index])];
+            if (index >= op->dst_count && *writer)
+                forward(program, *writer - 1, pc, config);
+            *writer = index == 0 && op->dst_count && forwards ? pc + 1 : 0;
         }
     }
     free(unread);
+}
+
+static bool reads_register(const struct uop *op, operand value) {
+    for (unsigned index = 0; index < op->src_count; index++)
+        if (uop_src(op, index) == value)
+            return operand_bank(value) == BANK_REGISTER;
+    return false;
+}
+
+// A double is a register in each of the two banks. What the op before has read is still at hand.
+static void read_doubles(struct program *program, uint32_t pc, const struct config *config) {
+    const struct uop *op = &program->steps[pc].op;
+    unsigned reads = 0;
+    for (unsigned index = 0; index + 1 < op->src_count; index += 2) {
+        operand value = uop_src(op, index);
+        bool fresh = operand_bank(value) == BANK_REGISTER &&
+                     !(pc && reads_register(&program->steps[pc - 1].op, value));
+        for (unsigned earlier = 0; earlier < index; earlier += 2)
+            fresh &= uop_src(op, earlier) != value;
+        reads += fresh;
+    }
+    struct timed_op *timed = &program->timed[pc];
+    timed->pipe_cycles = MAX(timed->pipe_cycles, reads * config->sm_double_read_cycles);
+}
+
+// A store reads its registers some time after it issues. A compiler can put other results
+// elsewhere, but one that is updated in place, such as a loop's pointer, has to wait.
+static void protect_store(struct program *program, const bool *entries, uint32_t pc,
+                          const struct config *config) {
+    const struct uop *store = &program->steps[pc].op;
+    uint64_t cycles = moment_cycle(program->timed[pc].onward);
+    for (pc++;
+         cycles < config->pipe_store_read_latency && pc < program->kernel->op_count && !entries[pc];
+         cycles += moment_cycle(program->timed[pc++].onward)) {
+        const struct uop *op = &program->steps[pc].op;
+        if (op->dst_count && reads_register(op, uop_dst(op, 0)) &&
+            reads_register(store, uop_dst(op, 0))) {
+            uint16_t *onward = &program->timed[pc - 1].onward;
+            *onward = short_moment(moment_cycle(*onward) + config->pipe_store_read_latency - cycles,
+                                   STALL_MEMORY_QUEUE);
+            return;
+        }
+    }
 }
 
 static void space_accesses(struct program *program, const struct config *config) {
@@ -176,22 +275,6 @@ static void delay_joins(struct program *program, const struct config *config) {
     free(joins);
 }
 
-// A sub-core's own instruction buffer reads only a little ahead, so a far jump forward misses it.
-static void delay_far_jumps(struct program *program, const struct config *config) {
-    const struct kernel *kernel = program->kernel;
-    uint64_t *offsets = allocate(kernel->op_count + 1, sizeof *offsets);
-    for (uint32_t pc = 0; pc < kernel->op_count; pc++)
-        offsets[pc + 1] = offsets[pc] + (uint64_t)program->timed[pc].issue_slots *
-                                            config->icache_instruction_size;
-    for (uint32_t pc = 0; pc < kernel->op_count; pc++) {
-        const struct uop *op = &kernel->code[pc];
-        if (op->opcode == UOP_BRANCH &&
-            offsets[op->target] > offsets[pc] + config->icache_near_size)
-            lengthen(&program->timed[pc].jump, config->icache_far_latency);
-    }
-    free(offsets);
-}
-
 // A subroutine is a chain of tests and branches, in which nothing overlaps.
 static struct timed_op price_detour(enum detour detour, const struct config *config) {
     unsigned slots = detour_cost(detour).instructions;
@@ -211,11 +294,18 @@ void price_ops(struct program *program, const bool *entries, const struct config
         program->timed[pc] = price_alone(&program->steps[pc], config);
     if (config->pipe_imul_helps_alu)
         balance_units(program, entries, config);
-    delay_crossings(program, config);
+    forward_results(program, config);
     space_accesses(program, config);
+    for (uint32_t pc = 0; pc < program->kernel->op_count; pc++) {
+        struct timed_op *timed = &program->timed[pc];
+        if (program->steps[pc].op.opcode == UOP_STORE)
+            protect_store(program, entries, pc, config);
+        if (timed->pipe == PIPE_FP64)
+            read_doubles(program, pc, config);
+        if (config->pipe_imul_shares_fma)
+            timed->pipe = unit_of(timed->pipe);
+    }
     delay_joins(program, config);
-    if (!config->icache_perfect)
-        delay_far_jumps(program, config);
     for (enum detour detour = 0; detour < DETOUR_COUNT; detour++)
         program->timed[program->kernel->op_count + detour] = price_detour(detour, config);
 }

@@ -5,6 +5,7 @@
 #include "core/fetch.h"
 #include "core/handlers.h"
 #include "core/price.h"
+#include "core/sequence.h"
 #include "isa/access.h"
 #include "isa/control.h"
 #include "noc/packet.h"
@@ -130,11 +131,12 @@ static void time_ops(struct program *program, const struct config *config) {
         program->first_more[pc] = scan.more_slots.count;
         list_dependencies(&scan, kernel, &kernel->code[pc], timed);
         timed->code_line = program->first_code_line + code_bytes / LINE_BYTES;
-        code_bytes += timed->issue_slots * config->icache_instruction_size;
+        const struct sequence *sequence = sequence_of(kernel->code[pc].opcode);
+        code_bytes += (timed->issue_slots + (sequence ? sequence->skipped : 0)) *
+                      config->icache_instruction_size;
     }
     for (enum detour detour = 0; detour < DETOUR_COUNT; detour++) {
         struct timed_op *timed = &program->timed[kernel->op_count + detour];
-        timed->code_line = program->first_code_line + code_bytes / LINE_BYTES;
         for (unsigned index = 0; index < INLINE_WRITES; index++)
             timed->writes[index] = SLOT_DISCARD;
     }

@@ -41,7 +41,7 @@ struct timed_op {
     uint8_t stall; // what a warp that waits for its result is stalled on
     uint8_t more_waits, more_writes;
     struct bank_reads bank_reads; // if the register file has banks
-    uint32_t code_line;           // simulated address / LINE_BYTES, less CODE_FIRST_LINE
+    uint32_t code_line; // simulated address / LINE_BYTES, less CODE_FIRST_LINE; 0 for a detour
 };
 
 // Simulated addresses above every allocation's.

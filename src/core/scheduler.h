@@ -2,6 +2,7 @@
 // Sets of warps are masks of the SM's warp slots.
 #pragma once
 
+#include "base/bits.h"
 #include "base/pipes.h"
 #include "config/registry.h"
 
@@ -17,6 +18,12 @@ struct sub_core {
     uint32_t last_issued;  // a slot
 };
 
+// Of some warps, the first after the one that issued last.
+static inline unsigned sub_core_next_warp(const struct sub_core *sub_core, uint64_t warps) {
+    uint64_t later = warps & ~(uint64_t)1 << sub_core->last_issued;
+    return lowest_bit(later ? later : warps);
+}
+
 // Chooses one of the `ready` warps, which are this sub-core's and not none; or NO_WARP to leave the
 // slot empty. The choice may still turn out to need a busy pipe, and then it is asked again.
 typedef unsigned warp_scheduler(const struct sm *sm, struct sub_core *sub_core, uint64_t ready);
@@ -24,4 +31,4 @@ typedef unsigned warp_scheduler(const struct sm *sm, struct sub_core *sub_core, 
 extern const struct registry warp_schedulers;
 
 warp_scheduler pick_loose_round_robin, pick_greedy_then_oldest, pick_oldest, pick_two_level,
-    pick_warp_limiting;
+    pick_warp_limiting, pick_oldest_block;

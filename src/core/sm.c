@@ -26,7 +26,7 @@ struct sm *sm_create(const struct sm_shared *shared, unsigned index, struct l1 *
         sm->sub_core_of[slot] = slot % config->sm_sub_cores;
         sm->sub_cores[sm->sub_core_of[slot]].slots |= bit(slot);
     }
-    fetch_init(&sm->fetch, config);
+    fetch_init(&sm->fetch, config, index);
     l1_attach(l1, complete_request, sm);
     if (config->sm_register_banks)
         sm->collectors = allocate_aligned(config->sm_sub_cores, sizeof *sm->collectors);
@@ -148,7 +148,7 @@ static void meet_launch(struct sm *sm, const struct grid *grid) {
     if (!sm->blocks_in_use)
         l1_set_carve_out(sm->l1, carve_out_bytes(sm->config, grid));
     l1_invalidate(sm->l1);
-    fetch_forget_constants(&sm->fetch);
+    fetch_start_launch(&sm->fetch, sm->config);
     sm->fetch.constants_cycle = sm->now + grid->program->start_cycles;
 }
 
@@ -179,6 +179,8 @@ uint64_t sm_start_block(struct sm *sm) {
         start_warp(sm, block, arrival, slot, index);
         block->warps |= bit(slot);
     }
+    FOR_EACH_BIT (slot, block->warps)
+        sm->block_warps[slot] = block->warps;
     block->live_warps = block->warps;
     block->stuck_warps = 0;
     if (UNLIKELY(sm->gpu->checks_memory))

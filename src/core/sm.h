@@ -83,10 +83,12 @@ struct sm {
     struct fetch_unit fetch;
     struct sub_core sub_cores[MAX_SUB_CORES];
     uint8_t sub_core_of[MAX_WARP_SLOTS];
-    uint64_t older[MAX_WARP_SLOTS]; // the warps of its sub-core that are older than each
+    uint64_t older[MAX_WARP_SLOTS];       // the warps of its sub-core that are older than each
+    uint64_t block_warps[MAX_WARP_SLOTS]; // those of each one's block
     struct warp *warps[MAX_WARP_SLOTS];
     uint64_t unretired;
     struct operand_collector *collectors; // by sub-core; NULL without register banks
+    struct fetch_buffer fetch_buffers[MAX_SUB_CORES];
 
     // For the commit.
     struct store_log log;
@@ -99,7 +101,8 @@ struct sm {
     struct block_arrival arrivals[MAX_BLOCK_SLOTS];
 
     uint32_t index;
-    uint32_t next_block_slot; // the first to run in a functional quantum
+    uint32_t unthrottled_last; // a sub-core
+    uint32_t next_block_slot;  // the first to run in a functional quantum
     uint64_t slots_in_use, blocks_in_use;
     uint64_t newest_launch_id;
     uint64_t pool_generation;
@@ -168,6 +171,11 @@ static inline unsigned sm_oldest_warp(const struct sm *sm, uint64_t warps) {
     while (warps &= sm->older[slot])
         slot = lowest_bit(warps);
     return slot;
+}
+
+// When the warp's writes have gone through the L1, or now.
+static inline uint64_t sm_writes_passed_cycle(const struct sm *sm, const struct warp *warp) {
+    return MAX(sm->now, warp->write_cycle ? warp->write_cycle + sm->config->l1_latency : 0);
 }
 
 // After any call that may have given the L1 something to do.

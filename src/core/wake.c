@@ -22,7 +22,6 @@ static void leave_barrier(struct sm *sm, struct warp *warp, uint64_t released) {
 // The moment at which a pause ends, or MOMENT_PENDING if the warp's requests must complete first.
 static uint64_t end_of_pause(struct sm *sm, struct warp *warp) {
     const struct config *config = sm->config;
-    uint32_t store_cycles = sm->unacknowledged[warp->slot] ? config->l1_latency : 0;
     switch (warp->state) {
     case WARP_SPINNING:
         // Otherwise it could keep the warp that it waits for from ever issuing.
@@ -30,10 +29,12 @@ static uint64_t end_of_pause(struct sm *sm, struct warp *warp) {
         sm->polling |= bit(warp->slot);
         return 0;
     case WARP_AT_BLOCK_FENCE:
-        return moment(sm->now + store_cycles + config->sm_block_fence_latency, STALL_FENCE);
+        return moment(sm_writes_passed_cycle(sm, warp) + config->sm_block_fence_latency,
+                      STALL_FENCE);
     case WARP_AT_FENCE:
         if (!warp->resume_cycle)
-            warp->resume_cycle = sm->now + store_cycles + config->sm_fence_latency;
+            warp->resume_cycle = sm_writes_passed_cycle(sm, warp) + config->sm_fence_latency +
+                                 (warp->system_fence ? config->sm_system_fence_latency : 0);
         break;
     case WARP_AWAITING_COPIES: return end_of_awaited_copies(warp);
     case WARP_SLEEPING: return moment(warp->resume_cycle, STALL_SLEEP);

@@ -43,8 +43,8 @@ static ALWAYS_INLINE void schedule_warp(struct sm *sm, struct warp *warp, uint64
         for (unsigned index = 0; index < op->more_waits; index++)
             wake = MAX(wake, scoreboard[more[index]]);
     }
-    if (UNLIKELY(!fetch_hits(&sm->fetch, op->code_line))) {
-        uint64_t fetched = fetch_miss(sm, warp);
+    if (UNLIKELY(!fetch_hits(&sm->fetch_buffers[warp->sub_core], op->code_line))) {
+        uint64_t fetched = fetch_miss(sm, warp, earliest);
         wake = MAX(wake, fetched);
     }
 
@@ -86,7 +86,11 @@ static inline uint32_t request_token(const struct warp *warp, const struct timed
 
 static inline void note_pending_request(struct sm *sm, struct warp *warp,
                                         const struct timed_op *op) {
-    warp->outstanding += op->awaited;
-    sm->unacknowledged[warp->slot] += !op->awaited;
-    sm->launches[warp->launch_slot].unacknowledged += !op->awaited;
+    if (op->awaited) {
+        warp->outstanding++;
+        return;
+    }
+    warp->write_cycle = sm->now;
+    sm->unacknowledged[warp->slot]++;
+    sm->launches[warp->launch_slot].unacknowledged++;
 }

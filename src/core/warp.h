@@ -61,7 +61,8 @@ struct warp {
     uint16_t trace_head, trace_end;
     uint8_t slot, sub_core, launch_slot;
     enum warp_state state : 8;
-    bool watched; // profiled or traced
+    bool watched;          // profiled or traced
+    uint32_t fetched_line; // the last that missed its sub-core's instruction buffer
 
     // What the executor reads.
     _Alignas(HOST_CACHE_LINE) struct grid *grid;
@@ -79,12 +80,15 @@ struct warp {
     uint16_t parted_turns;
     uint8_t polling_turns;
     bool polled;
+    uint8_t swap_trips; // that the shared atomic being executed takes (core/detour.h)
+    bool system_fence;  // the scope of the fence that it is at
     struct sm *sm;
     struct block *block;
     struct trace_access *access; // where the op being executed records its own
     row *local;                  // word n of every lane's local memory is row n
     uint64_t owed_until;         // the commit at which its last logged result lands
     uint64_t resume_cycle;
+    uint64_t write_cycle;   // when its last write that goes to the L2 issued, or 0
     uint64_t settled_cycle; // when the last of its completed requests ends
     struct copy_groups copies;
 

@@ -29,6 +29,7 @@ enum access_flag {
     ACCESS_WIDE_SCOPE = 1 << 2,
     ACCESS_ACQUIRE = 1 << 3, // a front end expresses release as a FENCE before the access
     ACCESS_READ_ONLY = 1 << 4,
+    ACCESS_SYSTEM_SCOPE = 1 << 5, // beside ACCESS_WIDE_SCOPE; it only makes a fence slower
 };
 
 enum bulk_direction { BULK_TO_SHARED, BULK_TO_GLOBAL };

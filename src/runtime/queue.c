@@ -120,6 +120,7 @@ static void start(struct context *context, struct work *work) {
         return;
     case OPERATION_COPY:
     case OPERATION_FILL: start_transfer(context, work); return;
+    case OPERATION_RECORD_EVENT: work->end_cycle += context->config.launch_event_latency; break;
     case OPERATION_CONDITIONAL:
         if (graph_branch(context, work))
             return;

@@ -138,6 +138,11 @@ void event_mark(struct event *event, struct work *mark) {
     event->capture_id = 0;
 }
 
+// Only an event that takes a time costs any.
+static struct operation event_operation(const struct event *event) {
+    return (struct operation){.kind = event->timed ? OPERATION_RECORD_EVENT : OPERATION_EMPTY};
+}
+
 enum status event_record(struct context *context, struct event *event, struct stream *stream,
                          bool external) {
     if (stream->capture && external)
@@ -148,7 +153,7 @@ enum status event_record(struct context *context, struct event *event, struct st
     if (external)
         return STATUS_ILLEGAL_STATE;
     RETURN_IF_FAILED(capture_forbid(context, stream));
-    enqueue(context, stream, EMPTY_OPERATION, NULL);
+    enqueue(context, stream, event_operation(event), NULL);
     event_mark(event, stream->last);
     return stream_settle(context, stream, false);
 }

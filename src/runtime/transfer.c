@@ -151,6 +151,16 @@ static double gigabytes_per_second(const struct config *config, const struct ope
     return operation->kind == OPERATION_COPY ? rate / 2 : rate;
 }
 
+static uint32_t latency_cycles(const struct config *config, const struct operation *operation) {
+    if (operation->kind == OPERATION_FILL)
+        return config->host_fill_latency;
+    switch (route(operation)) {
+    case DIRECTION_HOST_TO_DEVICE: return config->host_to_device_latency;
+    case DIRECTION_DEVICE_TO_HOST: return config->host_to_host_latency;
+    default: return config->host_copy_latency;
+    }
+}
+
 uint64_t transfer_schedule(struct context *context, struct work *work) {
     const struct config *config = &context->config;
     enum direction engine = route(&work->operation);
@@ -158,8 +168,7 @@ uint64_t transfer_schedule(struct context *context, struct work *work) {
         engine = DIRECTION_HOST_TO_DEVICE;
     double nanoseconds = (double)total_bytes(&work->operation.transfer) /
                          gigabytes_per_second(config, &work->operation);
-    uint32_t latency = work->operation.kind == OPERATION_FILL ? config->host_fill_latency
-                                                              : config->host_copy_latency;
+    uint32_t latency = latency_cycles(config, &work->operation);
     uint64_t *free_cycle = &context->queue.engine_free_cycles[engine];
     work->start_cycle = MAX(*free_cycle, work->ready_cycle + latency) - latency;
     *free_cycle =

@@ -47,6 +47,7 @@ static void import_gpu(struct importer *importer) {
     copy_number(importer, OPTION_LAUNCH_LATENCY, "launch.latency");
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.end_latency", 0);
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.gap", 0);
+    set_number(importer, OPTION_LAUNCH_LATENCY, "launch.event_latency", 0);
     copy_number(importer, OPTION_BLOCK_LATENCY, "launch.block_latency");
     copy_number(importer, OPTION_MAX_KERNELS, "launch.max_concurrent");
 }
