@@ -122,7 +122,7 @@ bool parse_variable_head(struct parser *parser, struct symbol *head) {
 }
 
 static void parse_dimensions(struct parser *parser, struct symbol *symbol) {
-    uint64_t lengths[COUNT_OF(symbol->row_bytes)];
+    uint64_t lengths[COUNT_OF(symbol->row_bytes)] = {0};
     while (accept_kind(parser, '[')) {
         if (symbol->dimensions == COUNT_OF(lengths) || symbol->kind == SYMBOL_REGISTER) {
             syntax_error(parser, "'%.*s' has too many dimensions", SLICE(symbol->name));
