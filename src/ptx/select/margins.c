@@ -56,8 +56,9 @@ static bool find_offsets(const struct ptx_instruction *instruction, const struct
         ARRAY_PUSH(variable->offsets, &operands[2].integer);
         return true;
     }
-    for (struct ptx_operand *at = operands; at < operands + instruction->operand_count; at++) {
-        if (at->kind == PTX_ADDRESS && is_depot_pointer(at->items))
+    for (uint32_t index = 0; index < instruction->operand_count; index++) {
+        struct ptx_operand *at = &operands[index];
+        if (at->kind == PTX_ADDRESS && at->count && is_depot_pointer(at->items))
             ARRAY_PUSH(variable->offsets, &at->integer);
         else if (mentions_depot(at, depot))
             return false;
