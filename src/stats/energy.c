@@ -14,6 +14,25 @@ static double relative_voltage(const struct config *config) {
     return MAX(1 + config->power_voltage_slope * clock_change, config->power_min_voltage);
 }
 
+// What the sample missed, such as an asynchronous copy, is taken to be random fractions.
+static double toggle_rate(uint64_t toggles, uint64_t bits) {
+    return bits ? (double)toggles / (double)bits : 0.4;
+}
+
+void estimate_traffic_toggles(struct counters *c) {
+    const uint64_t sector_bits = 256;
+    double read_rate = toggle_rate(c->load_toggles, c->load_bits);
+    double write_rate = toggle_rate(c->store_toggles, c->store_bits);
+    // A store may fill only part of its sectors, and a local one may never leave the L1.
+    uint64_t written_bits = sector_bits * (c->l2_write_sectors + c->l2_atomic_sectors);
+    if (c->store_bits)
+        written_bits = MIN(written_bits, c->store_bits);
+    c->noc_toggles = (uint64_t)(read_rate * (double)(sector_bits * c->l1_fill_sectors) +
+                                write_rate * (double)written_bits);
+    c->dram_toggles = (uint64_t)(read_rate * (double)(8 * c->dram_read_bytes) +
+                                 write_rate * (double)(8 * c->dram_write_bytes));
+}
+
 struct energy energy_of(const struct counters *counters, const struct config *config) {
     if (!counters->cycles)
         return (struct energy){0};

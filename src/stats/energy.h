@@ -1,5 +1,5 @@
 // The energy model (docs/power.md): a power for the time that passes, and an energy for each event
-// of energy.def. It is a function of the counters alone, so it costs nothing while a kernel runs.
+// of energy.def. It is linear in the counters, so the energy of a sum is the sum of the energies.
 #pragma once
 
 #include "config/config.h"
@@ -12,7 +12,7 @@
     COMPONENT(clocks, "Running at all, and each SM that holds a block.") \
     COMPONENT(issue, \
               "Starting warps, and fetching and issuing their instructions, with branches.") \
-    COMPONENT(registers, "The register file.") \
+    COMPONENT(registers, "The register file, and the bits that switch in operands.") \
     COMPONENT(integer, "The ALU and the integer multiplier.") \
     COMPONENT(fma, "32-bit and 16-bit floating point.") \
     COMPONENT(fp64, "64-bit floating point.") \
@@ -38,6 +38,10 @@ struct energy {
     double seconds; // in which it was spent; launches that overlap share their time
     double joules, component_joules[COMPONENT_COUNT];
 };
+
+// Caches hold no data, so their traffic is taken to switch as the SMs' loads and stores did. This
+// sets noc_toggles and dram_toggles, for one launch or one stretch of time.
+void estimate_traffic_toggles(struct counters *counters);
 
 // All zero if no time passed, as in functional mode.
 struct energy energy_of(const struct counters *counters, const struct config *config);
