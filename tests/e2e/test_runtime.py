@@ -56,7 +56,8 @@ def test_overlap_and_priority(folder: Path) -> None:
 
 def test_copies_take_time_and_are_dumped_in_call_order(folder: Path) -> None:
     run = simulate(folder, "host_habits", "copies", flags=["--dump-d2h", "bytes"],
-                   keys={"host.link_gbps": 25, "host.copy_latency": 1980 * 7})
+                   keys={"host.link_gbps": 25, "host.to_device_latency": 1980 * 5,
+                         "launch.event_latency": 1980 * 2})
     assert_same(run.stdout, "2.007\n")
     assert (folder / "bytes").read_bytes() == b"firstsecond"
 
