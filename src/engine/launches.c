@@ -2,6 +2,7 @@
 
 #include "core/memory_check.h"
 #include "engine/machine.h"
+#include "stats/energy.h"
 
 static struct program **find_program(struct gpu *gpu, const struct kernel *kernel) {
     ARRAY_FOR_EACH (program, gpu->programs)
@@ -145,6 +146,7 @@ static void finish(struct gpu *gpu, struct dispatch *dispatch) {
         launch->counters.overlap_cycles = MIN(
             (gpu->overlap - dispatch->overlap_at_start) / OVERLAP_UNIT, launch->counters.cycles);
         count_issue_slots(&launch->counters, &gpu->config);
+        estimate_traffic_toggles(&launch->counters);
     }
     ARRAY_PUSH(gpu->finished, launch);
     grid_destroy(grid);

@@ -1,4 +1,5 @@
 #include "engine/machine.h"
+#include "stats/energy.h"
 
 enum { FIRST_INTERVAL_EPOCHS = 2 };
 
@@ -48,6 +49,7 @@ void sampler_flush(struct gpu *gpu) {
     struct counters *sample = &activity->samples[activity->sample_count - 1];
     counters_add(sample, &total);
     counters_subtract(sample, &sampler->taken);
+    estimate_traffic_toggles(sample);
     sampler->taken = total;
     for (unsigned index = 0; index < activity->sm_count; index++) {
         uint64_t issued = gpu->sms[index] ? gpu->sms[index]->issued_instructions : 0;
