@@ -22,6 +22,8 @@ enum { LOOKAHEAD_OPS = 256 };
 
 struct slot {
     uint32_t height_cycles, ready_cycle;
+    uint8_t pipe;
+    bool is_fence;
     bool done;
 };
 
@@ -36,6 +38,7 @@ struct scheduler {
     struct variable_set live, live_out;
     uint32_t *reads_left; // in the block
     uint32_t pressure, pressure_limit;
+    uint32_t pipe_free_cycle[PIPE_COUNT];
 };
 
 static uint32_t latency_cycles(const struct uop *op) {
@@ -48,6 +51,8 @@ static uint32_t latency_cycles(const struct uop *op) {
         return SPECIAL_CYCLES;
     if (op->dst_count && operand_is_predicate(uop_dst(op, 0)))
         return PREDICATE_CYCLES;
+    if (op->opcode == UOP_IMAD_HIGH)
+        return 2 * PLAIN_CYCLES;
     return info->depth * (info->pipe == PIPE_FP64 ? FP64_CYCLES : PLAIN_CYCLES);
 }
 
@@ -103,16 +108,30 @@ static void measure_heights(struct scheduler *s, const struct uop *ops, uint32_t
             height = MAX(height, through);
             at = edge->next;
         }
-        s->slots.items[index] = (struct slot){.height_cycles = height};
+        s->slots.items[index] = (struct slot){.height_cycles = height,
+                                              .pipe = opcode_table[op->opcode].pipe,
+                                              .is_fence = op->opcode == UOP_FENCE};
         if (!s->graph.nodes.items[index].waiting)
             ARRAY_PUSH(s->candidates, index);
     }
 }
 
+// Such a pipe takes an instruction in every other cycle, so others are put in between.
+static bool is_half_rate(enum pipe pipe) {
+    return pipe == PIPE_ALU || pipe == PIPE_IMUL || pipe == PIPE_FP64;
+}
+
+static uint32_t start_cycle(const struct scheduler *s, const struct slot *slot, uint32_t cycle) {
+    return MAX(MAX(slot->ready_cycle, cycle), s->pipe_free_cycle[slot->pipe]);
+}
+
 static bool goes_before(const struct scheduler *s, uint32_t a, uint32_t b, uint32_t cycle) {
     const struct slot *left = &s->slots.items[a], *right = &s->slots.items[b];
-    if (MAX(left->ready_cycle, cycle) != MAX(right->ready_cycle, cycle))
-        return left->ready_cycle < right->ready_cycle;
+    // A fence holds its warp, so whatever can overlap it has to come first.
+    if (left->is_fence != right->is_fence)
+        return right->is_fence;
+    if (start_cycle(s, left, cycle) != start_cycle(s, right, cycle))
+        return start_cycle(s, left, cycle) < start_cycle(s, right, cycle);
     if (left->height_cycles != right->height_cycles)
         return left->height_cycles > right->height_cycles;
     return a < b;
@@ -167,11 +186,15 @@ static void schedule_stretch(struct scheduler *s, const struct uop *ops, uint32_
                              const struct uop *following) {
     find_dependences(&s->graph, s->function, ops, count);
     measure_heights(s, ops, count, following);
+    memset(s->pipe_free_cycle, 0, sizeof s->pipe_free_cycle);
     for (uint32_t earliest = 0, cycle = 0; earliest < count;) {
         uint32_t index = take_next(s, ops, earliest, cycle);
         place(s, &ops[index]);
-        s->slots.items[index].done = true;
-        cycle = MAX(cycle, s->slots.items[index].ready_cycle);
+        struct slot *slot = &s->slots.items[index];
+        slot->done = true;
+        cycle = start_cycle(s, slot, cycle);
+        if (is_half_rate(slot->pipe))
+            s->pipe_free_cycle[slot->pipe] = cycle + 2;
         for (uint32_t at = s->graph.nodes.items[index].first; at;) {
             const struct dependence *edge = &s->graph.edges.items[at - 1];
             uint32_t *ready = &s->slots.items[edge->later].ready_cycle;

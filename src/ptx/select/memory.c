@@ -27,7 +27,8 @@ static void emit_fence(struct selection *s, uint16_t flags) {
 // A cluster is one block.
 static uint16_t take_scope(struct selection *s) {
     int scope = take_choice(s, "cta|cluster|gpu|sys|gl");
-    return scope == 0 || scope == 1 ? 0 : ACCESS_WIDE_SCOPE;
+    return scope == 0 || scope == 1 ? 0
+                                    : ACCESS_WIDE_SCOPE | (scope == 3 ? ACCESS_SYSTEM_SCOPE : 0);
 }
 
 uint16_t take_ordering(struct selection *s, bool always_strong) {
