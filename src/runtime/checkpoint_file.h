@@ -13,7 +13,11 @@
 
 #include "runtime/context.h"
 
-enum { CHECKPOINT_VERSION = 1, CHECKPOINT_PIECE_BYTES = 64 << 10 };
+enum {
+    CHECKPOINT_VERSION = 1,
+    CHECKPOINT_PIECE_BYTES = 64 << 10,
+    CHECKPOINT_MOST_REGIONS = 1 << 20
+};
 
 struct saved_launch {
     uint64_t name_bytes, ptx_bytes, parameter_bytes;
@@ -29,6 +33,10 @@ struct saved_launch {
     // So that the launch meets the same addresses, clocks and tie-breaks.
     uint64_t base, next_offset, ready_cycle;
     struct gpu_bookmark bookmark;
+
+    // Of an OpenCL launch, whose arguments hold shared addresses and so fix the margins.
+    uint64_t range_offset[3];
+    uint32_t range_dimensions, shared_margins;
 };
 
 struct saved_region {

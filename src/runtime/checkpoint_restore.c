@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_PART_BYTES = 1 << 30, MOST_REGIONS = 1 << 20, MOST_CODE_LINES = 1 << 28 };
+enum { MOST_PART_BYTES = 1 << 30, MOST_CODE_LINES = 1 << 28 };
 // Minutes of simulated time, and years of simulation.
 #define LATEST_CYCLE ((uint64_t)1 << 40)
 
@@ -28,7 +28,7 @@ static bool read_launch(struct reader *reader) {
     const struct saved_launch *launch = &reader->launch;
     if (!checkpoint_file_read(reader->file, &reader->launch, sizeof reader->launch))
         return false;
-    return (launch->region_count <= MOST_REGIONS && launch->carve_out_percent <= 100 &&
+    return (launch->region_count <= CHECKPOINT_MOST_REGIONS && launch->carve_out_percent <= 100 &&
             launch->next_offset < MARGIN_BYTES &&
             launch->ready_cycle < launch->bookmark.cycle + UINT32_MAX &&
             launch->bookmark.cycle < LATEST_CYCLE && launch->bookmark.launches < LATEST_CYCLE &&
@@ -135,7 +135,9 @@ static struct function *load_function(const struct reader *reader, struct error 
         !module_restore(context, module, reader->variable_addresses, launch->variable_count, error))
         return NULL;
     struct function *function = module_declare_function(module, reader->name);
-    if (function_lower(context, function, error))
+    bool shared_margins =
+        launch->range_dimensions ? launch->shared_margins : context->settings.check_memory;
+    if (function_lower(context, function, shared_margins, error))
         return NULL;
     if (launch->capability == context->config.gpu_compute_capability)
         function->compiled_registers = launch->compiled_registers;
@@ -150,12 +152,14 @@ static bool queue_launch(const struct reader *reader, struct error *error) {
     struct context *context = reader->context;
     struct kernel_call call = {.function = load_function(reader, error),
                                .dynamic_shared_bytes = launch->dynamic_shared_bytes,
-                               .cooperative = launch->cooperative};
+                               .cooperative = launch->cooperative,
+                               .range.dimensions = launch->range_dimensions};
     if (!call.function)
         return false;
+    memcpy(call.range.offset, launch->range_offset, sizeof call.range.offset);
     memcpy(call.grid, launch->grid, sizeof call.grid);
     memcpy(call.block, launch->block, sizeof call.block);
-    if (kernel_call_check(context, &call))
+    if (!(call.grid[0] && call.grid[1] && call.grid[2]) || kernel_call_check(context, &call))
         return fail(
             error,
             "%u.%u.%u%s blocks of %u.%u.%u threads, with %u registers each and %llu bytes "

@@ -37,7 +37,10 @@ static struct saved_launch describe(struct context *context, const struct work *
         .next_offset = context->memory->next_offset % MARGIN_BYTES,
         .ready_cycle = work->ready_cycle,
         .bookmark = gpu_bookmark(context->gpu, function->kernel),
+        .range_dimensions = call->range.dimensions,
+        .shared_margins = function->kernel->shared_margin_bytes != 0,
     };
+    memcpy(saved.range_offset, call->range.offset, sizeof saved.range_offset);
     memcpy(saved.grid, call->grid, sizeof saved.grid);
     memcpy(saved.block, call->block, sizeof saved.block);
     memcpy(saved.limits, context->limits, sizeof saved.limits);
@@ -52,6 +55,10 @@ bool checkpoint_save(struct context *context, const struct work *work, struct er
     const struct kernel_call *call = &work->operation.kernel;
     const struct module *module = call->function->module;
     region_list regions = address_space_list(context->memory);
+    if (regions.count > CHECKPOINT_MOST_REGIONS) {
+        ARRAY_FREE(regions);
+        return fail(error, "a checkpoint cannot hold over %d allocations", CHECKPOINT_MOST_REGIONS);
+    }
     stretch_list heap_blocks = device_heap_blocks(context);
     struct saved_launch saved = describe(context, work);
     saved.region_count = regions.count;

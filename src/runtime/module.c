@@ -220,7 +220,7 @@ static struct kernel *add_local_margins(struct kernel *plain, struct ptx_program
     return spaced;
 }
 
-enum status function_lower(struct context *context, struct function *function,
+enum status function_lower(struct context *context, struct function *function, bool shared_margins,
                            struct error *error) {
     struct module *module = function->module;
     ptrdiff_t index = ptx_find_kernel(module->program, function->name);
@@ -229,7 +229,7 @@ enum status function_lower(struct context *context, struct function *function,
         return STATUS_INVALID_DEVICE_FUNCTION;
     }
     struct ptx_options options = {.optimise = context->config.engine_optimise,
-                                  .shared_margins = context->settings.check_memory,
+                                  .shared_margins = shared_margins,
                                   .find_service = service_find};
     function->kernel = ptx_lower(module->program, (size_t)index, &options, error);
     if (!function->kernel)
@@ -248,7 +248,7 @@ enum status function_prepare(struct context *context, struct function *function)
         return function->failure;
     RETURN_IF_FAILED(module_load(context, function->module));
     struct error error;
-    function->failure = function_lower(context, function, &error);
+    function->failure = function_lower(context, function, context->settings.check_memory, &error);
     // Missing PTX is one cause for many kernels, but each refused kernel has its own.
     if (function->failure == STATUS_NOT_SUPPORTED && context->refused_code)
         notify("%s", error.message);

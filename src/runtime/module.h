@@ -62,6 +62,7 @@ struct function *module_find_function(struct module *module, const char *name);
 const struct ptx_variable *module_find_variable(const struct module *module, const char *name);
 
 // For a function of a loaded module. Reporting a failure is left to the caller.
-enum status function_lower(struct context *context, struct function *function, struct error *error);
+enum status function_lower(struct context *context, struct function *function, bool shared_margins,
+                           struct error *error);
 // Loads and lowers, once. If the kernel cannot be lowered, the run has failed.
 enum status function_prepare(struct context *context, struct function *function);

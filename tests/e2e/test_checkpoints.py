@@ -51,6 +51,14 @@ def test_any_gpu_that_is_large_enough(folder: Path) -> None:
     assert not list(folder.glob("replay.json*"))
 
 
+@cases([("", "--check=memory"), ("--check=memory", "--mode=timing")])
+def test_an_opencl_launch_keeps_its_range_and_local_arguments(folder: Path,
+                                                              flags: tuple[str, str]) -> None:
+    original = simulate(folder, "opencl_range", flags=["--checkpoint=saved", *flags[0].split()],
+                        env={"XDG_CACHE_HOME": folder})
+    assert original.stdout == replay(folder, flags[1]).stdout == "2 5 7\n"
+
+
 def test_a_fault_is_replayed(folder: Path) -> None:
     simulate(folder, "faults", "misaligned", flags=["--checkpoint=saved"])
     run = replay(folder, status=1)
@@ -98,7 +106,7 @@ def test_wrong_numbers_under_a_right_checksum_never_crash(folder: Path) -> None:
     good = (folder / "saved").read_bytes()
     contents = through_zstd(good[PREAMBLE_BYTES:], compress=False)
     # The launch's description, then what follows its code: addresses, the heap and a region.
-    launch_bytes = 216
+    launch_bytes = 248
     after_code = launch_bytes + sum(struct.unpack_from("<2Q", contents))
     chance, refusals = random.Random(1), 0
     for offset in [*range(0, launch_bytes, 8), *range(after_code, after_code + 136, 8)]:
