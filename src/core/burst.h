@@ -42,9 +42,10 @@ static inline uint32_t *take_swap_trips(struct warp *warp, uint32_t *trace, lane
 }
 
 // Executes at least one op of a running warp, and at most `most_ops`. If `timed`, the first is the
-// one that issues now, and all go to the trace, which must be empty.
+// one that issues now, and all go to the trace, which must be empty. For `sampled`, see
+// core/toggles.h.
 static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned most_ops,
-                                     bool timed) {
+                                     bool timed, bool sampled) {
     struct tally *tallies = grid_tallies(warp->grid, sm->worker->context.index)->ops;
     const struct step *steps = warp->steps;
     struct registers *registers = &warp->registers;
@@ -64,6 +65,8 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
         if (timed)
             *trace++ = pc;
         tally_op(&tallies[pc], count_bits(active), lanes);
+        if (sampled && lanes)
+            toggles_see_operands(warp, &step->op, lanes);
         pc++;
         done++;
 
@@ -77,6 +80,8 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
             }
             if (lanes)
                 step->handler(&step->op, registers, lanes);
+            if (sampled && lanes)
+                toggles_see_data(warp, &step->op, lanes);
             if (timed)
                 trace += trace_access_words(warp->access);
             if (UNLIKELY(warp->swap_trips))

@@ -48,7 +48,7 @@ static void run_block(struct sm *sm, const struct block *block) {
             if (warp->state != WARP_RUNNING)
                 warp_resume(warp);
             if (warp->state == WARP_RUNNING)
-                warp_burst(sm, warp, BURST_OPS, false);
+                warp_burst(sm, warp, BURST_OPS, false, false);
             settle(sm, warp);
         }
     }

@@ -87,8 +87,16 @@ static ALWAYS_INLINE uint64_t collect_operands(struct sm *sm, struct sub_core *s
     return delay;
 }
 
+static NOINLINE void execute_sampled_burst(struct sm *sm, struct warp *warp) {
+    toggles_begin_burst(sm);
+    warp_burst(sm, warp, TRACE_BURST_WORDS, true, true);
+}
+
 static NOINLINE void execute_burst(struct sm *sm, struct warp *warp) {
-    warp_burst(sm, warp, TRACE_BURST_WORDS, true);
+    if (UNLIKELY(toggles_sample_next(&sm->toggles)))
+        execute_sampled_burst(sm, warp);
+    else
+        warp_burst(sm, warp, TRACE_BURST_WORDS, true, false);
 }
 
 static ALWAYS_INLINE void issue(struct sm *sm, struct sub_core *sub_core, struct warp *warp) {

@@ -145,6 +145,7 @@ static void meet_launch(struct sm *sm, const struct grid *grid) {
     if (!sm->gpu->timed || grid->id <= sm->newest_launch_id)
         return;
     sm->newest_launch_id = grid->id;
+    toggles_begin_launch(sm);
     if (!sm->blocks_in_use)
         l1_set_carve_out(sm->l1, carve_out_bytes(sm->config, grid));
     l1_invalidate(sm->l1);

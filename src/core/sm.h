@@ -10,6 +10,7 @@
 #include "core/operand_collector.h"
 #include "core/scheduler.h"
 #include "core/store_log.h"
+#include "core/toggles.h"
 
 enum { MAX_SUB_CORES = 8, MAX_BLOCK_SLOTS = 64, WHEEL_CYCLES = 64 };
 
@@ -80,6 +81,7 @@ struct sm {
     uint64_t guard_delay; // a moment: how much later than as an operand a predicate can be a guard
     uint64_t barrier_free_cycle; // the SM takes one warp's arrival at a time
 
+    struct toggle_sampler toggles;
     struct fetch_unit fetch;
     struct sub_core sub_cores[MAX_SUB_CORES];
     uint8_t sub_core_of[MAX_WARP_SLOTS];
