@@ -38,6 +38,7 @@ static void optimise(struct function *function) {
     simplify_branches(function);
     predicate_branches(function);
     simplify_branches(function);
+    defer_past_branches(function);
     schedule(function);
 }
 

@@ -41,6 +41,8 @@ void sink_exit_copies(struct function *function);
 void coalesce(struct function *function);
 // Replaces short branches by guards.
 void predicate_branches(struct function *function);
+// Moves what only one side of a branch needs to that side.
+void defer_past_branches(struct function *function);
 void schedule(struct function *function);
 // Lets lanes meet inside a loop although some break out. Needs the joins, and returns whether it
 // changed them.

@@ -54,8 +54,7 @@ Test(passes, only_short_branches_become_guards) {
 Test(passes, a_load_after_an_arm_lets_it_be_longer) {
 #define LONG_ARM \
     LOAD_FLOATS \
-        "mov.f32 %f5, %f0; setp.eq.u32 %p0, %r0, 3; @%p0 bra L;" FOUR_STEPS FOUR_STEPS FOUR_STEPS \
-        "L:"
+    "mov.f32 %f5, %f0; setp.eq.u32 %p0, %r0, 3; @%p0 bra L;" FOUR_STEPS FOUR_STEPS FOUR_STEPS "L:"
     cr_expect_eq(
         count_ops(LONG_ARM "ld.global.f32 %f4, [%d1+64]; add.f32 %f5, %f5, %f4;" KEEP, UOP_BRANCH),
         0);
@@ -68,6 +67,25 @@ Test(passes, guards_do_not_nest) {
     cr_expect_eq(
         count_ops(SKIP(STEP "setp.lt.f32 %p1, %f5, %f3; @%p1 bra M;" STEP "M:" STEP), UOP_BRANCH),
         1);
+}
+
+static bool branches_before_loading(const char *body) {
+    struct kernel *kernel = rig_lower(&(struct rig){.body = body, .optimise = true});
+    const struct uop *op = kernel->code;
+    while (op->opcode != UOP_BRANCH && op->opcode != UOP_LOAD)
+        op++;
+    bool branches = op->opcode == UOP_BRANCH;
+    ptx_free_kernel(kernel);
+    return branches;
+}
+
+Test(passes, a_read_moves_to_the_only_side_that_needs_it) {
+#define ONE_SIDE(load, after) \
+    load " %r2, [%d0]; st.global.u32 [%d1], %r0; setp.eq.u32 %p0, %r0, 3; @%p0 bra L;" \
+         "nanosleep.u32 %r2; L: st.global.u32 [%d1], " after ";"
+    cr_expect(branches_before_loading(ONE_SIDE("ld.global.nc.u32", "%r1")));
+    cr_expect_not(branches_before_loading(ONE_SIDE("ld.global.nc.u32", "%r2")));
+    cr_expect_not(branches_before_loading(ONE_SIDE("ld.global.u32", "%r1")));
 }
 
 Test(passes, integer_ops_merge_as_the_hardware_has_them) {
