@@ -29,6 +29,12 @@ static inline int crew_helped(struct crew crew, unsigned worker, unsigned step) 
     return (int)(first + (worker - first + distances[step]) % peers);
 }
 
+// How many of its own tasks a worker claims at once. It can prefetch only for those that it has
+// claimed, but the last few must be left for its helpers.
+static inline unsigned crew_claim_count(unsigned unclaimed) {
+    return MAX(unclaimed / 3, 1);
+}
+
 // The shards of memory that a worker commits.
 static inline uint64_t crew_shards(struct crew crew, unsigned worker) {
     uint64_t shards = 0;

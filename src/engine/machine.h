@@ -54,21 +54,20 @@ struct gpu {
     const struct core_code *code;
     struct address_space *memory;
 
-    // Units: SMs, made when they first get a block, then the hierarchy's partitions.
+    // Units: SMs, made when they first get a block, then the hierarchy's.
     struct sm_shared sm_shared;
     struct sm **sms;
     struct hierarchy *hierarchy;
-    unsigned unit_count;
+    unsigned unit_count, phase_count;
     uint64_t *next_event;   // by unit
     uint32_t *last_work;    // by unit: how much it did when it last ran
     struct report *reports; // by unit
-    uint16_t *by_home;      // the units, each worker's together
-    uint32_t *home_ends;    // by worker: where its units end in by_home
-    uint64_t network_event;
+    uint16_t *by_home;      // the units by phase, and then each worker's together
+    uint32_t *home_ends;    // by phase and worker: where those end in by_home
     ARRAY(struct placed_block) placed;
     struct placed_list *placed_on; // by SM
 
-    // The units that run in this quantum, in the order of by_home, and where each worker's end.
+    // The units that run in this phase, in the order of by_home, and where each worker's end.
     uint16_t *tasks;
     uint32_t *task_ends, task_count;
 

@@ -7,7 +7,8 @@
 // A worker's tasks are a list, since the owner takes from one end and its helpers from the other.
 struct replayed_worker {
     double busy_until;
-    int first, last; // tasks, or -1
+    int first, last; // unclaimed tasks, or -1
+    unsigned unclaimed;
     bool done;
 };
 
@@ -30,6 +31,7 @@ void projection_close(struct gpu *gpu) {
 
 static int take_task(struct replayed_worker *owner, const struct links *links, bool from_front) {
     int task = from_front ? owner->first : owner->last;
+    owner->unclaimed--;
     if (owner->first == owner->last)
         owner->first = owner->last = -1;
     else if (from_front)
@@ -51,6 +53,7 @@ static double replay_tasks(const struct gpu *gpu, struct crew crew, const float 
         links[task].previous = home->last;
         *(home->last < 0 ? &home->first : &links[home->last].next) = task;
         home->last = task;
+        home->unclaimed++;
     }
 
     double end = 0;
@@ -59,13 +62,14 @@ static double replay_tasks(const struct gpu *gpu, struct crew crew, const float 
         for (struct replayed_worker *worker = workers; worker < workers + crew.threads; worker++)
             if (!worker->done && (!self || worker->busy_until < self->busy_until))
                 self = worker;
-        int task = -1;
-        for (int step = 0, owner;
-             task < 0 && (owner = crew_helped(crew, self - workers, step)) >= 0; step++)
-            task = take_task(&workers[owner], links, step == 0);
-        self->done = task < 0;
+        int owner, step = 0;
+        while ((owner = crew_helped(crew, self - workers, step)) >= 0 && !workers[owner].unclaimed)
+            step++;
+        self->done = owner < 0;
         working -= self->done;
-        self->busy_until += self->done ? 0 : seconds[task];
+        unsigned claimed = self->done ? 0 : step ? 1 : crew_claim_count(self->unclaimed);
+        while (claimed--)
+            self->busy_until += seconds[take_task(&workers[owner], links, step == 0)];
         end = MAX(end, self->busy_until);
     }
     free(links);

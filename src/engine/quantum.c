@@ -8,25 +8,39 @@
 // Below this much work (about one for each op or packet) a barrier costs more than it saves.
 enum { WORK_WORTH_SHARING = 200 };
 
-// Each task ends when the next starts, so that reading the clock counts toward some task.
-static void run_task(struct gpu *gpu, unsigned unit, struct sm_worker *worker, double *clock) {
-    double started = *clock;
-    units_run(gpu, unit, worker);
-    *clock = measured_seconds(gpu);
-    gpu->reports[unit].seconds = *clock - started;
+struct task_range {
+    uint32_t first, end; // in gpu.tasks
+};
+
+// Runs tasks that this worker has claimed, and returns their work. Each ends when the next starts,
+// so that reading the clock counts toward some task.
+static uint64_t run_tasks(struct gpu *gpu, struct task_range range, struct sm_worker *worker,
+                          double *clock) {
+    uint64_t work = 0;
+    for (unsigned task = range.first; task < range.end; task++) {
+        unsigned unit = gpu->tasks[task];
+        units_run(gpu, unit, worker);
+        double started = *clock;
+        *clock = measured_seconds(gpu);
+        gpu->reports[unit].seconds = *clock - started;
+        work += gpu->reports[unit].work + 1;
+    }
+    return work;
 }
 
-// Returns a place in gpu.tasks, or -1.
-static int claim_task(struct worker *worker, bool from_front) {
+// Returns an empty range if there is none left.
+static struct task_range claim_tasks(struct worker *worker, bool from_front) {
     uint64_t range = atomic_load_explicit(&worker->unclaimed, memory_order_relaxed);
     for (;;) {
         uint32_t first = range >> 32, end = range;
         if (first == end)
-            return -1;
-        uint64_t rest = from_front ? range + bit(32) : range - 1;
+            return (struct task_range){0};
+        uint32_t count = from_front ? crew_claim_count(end - first) : 1;
+        uint64_t rest = from_front ? range + ((uint64_t)count << 32) : range - 1;
         if (atomic_compare_exchange_weak_explicit(&worker->unclaimed, &range, rest,
                                                   memory_order_relaxed, memory_order_relaxed))
-            return (int)(from_front ? first : end - 1);
+            return from_front ? (struct task_range){first, first + count}
+                              : (struct task_range){end - 1, end};
     }
 }
 
@@ -36,10 +50,8 @@ static void do_share(void *argument, unsigned index) {
     double started = index ? 0 : host_seconds(), clock = measured_seconds(gpu);
     uint64_t work = 0;
     for (int step = 0, owner; (owner = crew_helped(gpu->crew, index, step)) >= 0; step++) {
-        for (int task; (task = claim_task(&gpu->workers[owner], step == 0)) >= 0;) {
-            run_task(gpu, gpu->tasks[task], &self->own, &clock);
-            work += gpu->reports[gpu->tasks[task]].work + 1;
-        }
+        for (struct task_range range; (range = claim_tasks(&gpu->workers[owner], step == 0)).end;)
+            work += run_tasks(gpu, range, &self->own, &clock);
     }
     if (!index) {
         gpu->pacing.own_seconds += host_seconds() - started;
@@ -71,11 +83,13 @@ void run_on_workers(struct gpu *gpu, team_job *job) {
 }
 
 // Lists the due units, and returns whether they are worth sharing.
-static bool list_tasks(struct gpu *gpu) {
+static bool list_tasks(struct gpu *gpu, unsigned phase) {
+    const uint32_t *home_ends = &gpu->home_ends[(size_t)phase * gpu->crew.threads];
     uint64_t work = 0, most_work = 0;
     unsigned count = 0;
-    for (unsigned worker = 0, place = 0; worker < gpu->crew.threads; worker++) {
-        for (; place < gpu->home_ends[worker]; place++) {
+    for (unsigned worker = 0, place = phase ? home_ends[-1] : 0; worker < gpu->crew.threads;
+         worker++) {
+        for (; place < home_ends[worker]; place++) {
             unsigned unit = gpu->by_home[place];
             if (gpu->next_event[unit] >= gpu->quantum_end)
                 continue;
@@ -141,14 +155,13 @@ static struct quantum_work share_tasks(struct gpu *gpu) {
     return work;
 }
 
-static struct quantum_work run_due_units(struct gpu *gpu) {
+static struct quantum_work run_due_units(struct gpu *gpu, unsigned phase) {
     struct sm_worker *first = &gpu->workers[0].own;
-    bool worth_sharing = list_tasks(gpu);
+    bool worth_sharing = list_tasks(gpu, phase);
     if (worth_sharing && may_share(gpu))
         return share_tasks(gpu);
     double started = measured_seconds(gpu), clock = started;
-    for (unsigned task = 0; task < gpu->task_count; task++)
-        run_task(gpu, gpu->tasks[task], first, &clock);
+    run_tasks(gpu, (struct task_range){0, gpu->task_count}, first, &clock);
     if (gpu->sm_shared.timed)
         hierarchy_publish(gpu->hierarchy, &first->context);
     struct quantum_work work = collect_reports(gpu, clock - started);
@@ -158,11 +171,12 @@ static struct quantum_work run_due_units(struct gpu *gpu) {
 }
 
 void run_timed_quantum(struct gpu *gpu) {
-    run_due_units(gpu);
-    gpu->network_event = hierarchy_exchange(gpu->hierarchy, gpu->quantum_end,
-                                            &gpu->workers[0].own.context, gpu->next_event);
+    for (unsigned phase = 0; phase < gpu->phase_count; phase++) {
+        run_due_units(gpu, phase);
+        hierarchy_exchange(gpu->hierarchy, gpu->quantum_end, gpu->next_event);
+    }
 }
 
 uint64_t run_functional_quantum(struct gpu *gpu) {
-    return run_due_units(gpu).most;
+    return run_due_units(gpu, 0).most;
 }

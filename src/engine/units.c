@@ -3,12 +3,15 @@
 #include "engine/machine.h"
 
 static void sort_by_home(struct gpu *gpu) {
-    unsigned count = 0;
-    for (unsigned worker = 0; worker < gpu->crew.threads; worker++) {
-        for (unsigned unit = 0; unit < gpu->unit_count; unit++)
-            if (crew_home(gpu->crew, unit, gpu->config.sm_count) == worker)
-                gpu->by_home[count++] = unit;
-        gpu->home_ends[worker] = count;
+    uint32_t *home_end = gpu->home_ends;
+    for (unsigned phase = 0, count = 0; phase < gpu->phase_count; phase++) {
+        unsigned first = count, end = hierarchy_phase_end(gpu->hierarchy, phase);
+        for (unsigned worker = 0; worker < gpu->crew.threads; worker++) {
+            for (unsigned unit = first; unit < end; unit++)
+                if (crew_home(gpu->crew, unit, gpu->config.sm_count) == worker)
+                    gpu->by_home[count++] = unit;
+            *home_end++ = count;
+        }
     }
 }
 
@@ -33,19 +36,20 @@ bool units_create(struct gpu *gpu, struct error *error) {
         return config_refuse(config, "engine.quantum", error,
                              "it must divide this GPU's epoch of %u cycles", lookahead);
 
-    gpu->unit_count = config->sm_count + hierarchy_partition_count(gpu->hierarchy);
+    gpu->phase_count = hierarchy_phase_count(gpu->hierarchy);
+    gpu->unit_count = hierarchy_phase_end(gpu->hierarchy, gpu->phase_count - 1);
     gpu->sms = allocate(config->sm_count, sizeof(struct sm *));
     gpu->next_event = allocate_aligned(gpu->unit_count, sizeof *gpu->next_event);
     gpu->last_work = allocate(gpu->unit_count, sizeof *gpu->last_work);
     gpu->reports = allocate_aligned(gpu->unit_count, sizeof *gpu->reports);
     gpu->by_home = allocate(gpu->unit_count, sizeof *gpu->by_home);
-    gpu->home_ends = allocate(gpu->options.threads, sizeof *gpu->home_ends);
+    gpu->home_ends =
+        allocate((size_t)gpu->phase_count * gpu->options.threads, sizeof *gpu->home_ends);
     gpu->placed_on = allocate_aligned(config->sm_count, sizeof *gpu->placed_on);
     gpu->tasks = allocate_aligned(gpu->unit_count, sizeof *gpu->tasks);
     gpu->task_ends = allocate(gpu->options.threads, sizeof *gpu->task_ends);
     for (unsigned unit = 0; unit < gpu->unit_count; unit++)
         gpu->next_event[unit] = NEVER;
-    gpu->network_event = NEVER;
     memset(gpu->awaiting_commit, 0, sizeof gpu->awaiting_commit);
     units_set_mode(gpu, !gpu->options.functional);
     return true;
@@ -112,12 +116,12 @@ void units_run(struct gpu *gpu, unsigned unit, struct sm_worker *worker) {
         return run_sm(gpu, unit, worker);
     struct report *report = &gpu->reports[unit];
     report->work = 0;
-    report->next_event = hierarchy_run_partition(gpu->hierarchy, unit - gpu->config.sm_count,
-                                                 gpu->quantum_end, &worker->context, &report->work);
+    report->next_event =
+        hierarchy_run_unit(gpu->hierarchy, unit, gpu->quantum_end, &worker->context, &report->work);
 }
 
 uint64_t units_next_event(const struct gpu *gpu) {
-    uint64_t next = gpu->network_event;
+    uint64_t next = NEVER;
     for (unsigned unit = 0; unit < gpu->unit_count; unit++)
         next = MIN(next, gpu->next_event[unit]);
     return next;

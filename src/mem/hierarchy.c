@@ -74,32 +74,46 @@ uint32_t hierarchy_lookahead(const struct hierarchy *hierarchy) {
     return hierarchy->config->noc_latency;
 }
 
-unsigned hierarchy_partition_count(const struct hierarchy *hierarchy) {
-    return hierarchy->config->dram_channels;
+// After the first, there is a phase for each leg of a route: the requests' sections, then the
+// replies'.
+unsigned hierarchy_phase_count(const struct hierarchy *hierarchy) {
+    return hierarchy->requests.fabric ? 1 + ROUTE_LEGS : 1;
+}
+
+unsigned hierarchy_phase_end(const struct hierarchy *hierarchy, unsigned phase) {
+    return hierarchy->config->sm_count + hierarchy->config->dram_channels +
+           phase * 2 * FABRIC_SECTIONS;
 }
 
 struct l1 *hierarchy_l1(struct hierarchy *hierarchy, unsigned sm) {
     return hierarchy->l1s[sm];
 }
 
-uint64_t hierarchy_run_partition(struct hierarchy *hierarchy, unsigned partition, uint64_t end,
-                                 const struct worker_context *worker, uint64_t *work) {
-    return partition_run(hierarchy->partitions[partition], end, worker, work);
+uint64_t hierarchy_run_unit(struct hierarchy *hierarchy, unsigned unit, uint64_t end,
+                            const struct worker_context *worker, uint64_t *work) {
+    if (unit < hierarchy_phase_end(hierarchy, 0))
+        return partition_run(hierarchy->partitions[unit - hierarchy->config->sm_count], end, worker,
+                             work);
+    unsigned section = unit - hierarchy_phase_end(hierarchy, 0), group = section / FABRIC_SECTIONS;
+    const struct network *network = group % 2 ? &hierarchy->replies : &hierarchy->requests;
+    return fabric_run(network->fabric, group / 2, section % FABRIC_SECTIONS, end,
+                      network->mail.outboxes[worker->index], worker->counters, work);
 }
 
 void hierarchy_publish(struct hierarchy *hierarchy, const struct worker_context *worker) {
-    mail_publish(hierarchy->requests.mail.outboxes[worker->index]);
-    mail_publish(hierarchy->replies.mail.outboxes[worker->index]);
+    network_publish(&hierarchy->requests, worker->index);
+    network_publish(&hierarchy->replies, worker->index);
 }
 
-uint64_t hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end,
-                            const struct worker_context *worker, uint64_t *next_event) {
-    uint64_t request = network_route(&hierarchy->requests, end, worker->index, worker->counters);
-    uint64_t reply = network_route(&hierarchy->replies, end, worker->index, worker->counters);
+void hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end, uint64_t *next_event) {
     network_wake(&hierarchy->requests, end, next_event + hierarchy->config->sm_count,
                  hierarchy->map.slice_shift);
     network_wake(&hierarchy->replies, end, next_event, 0);
-    return MIN(request, reply);
+    for (unsigned leg = 0; leg + 1 < hierarchy_phase_count(hierarchy); leg++) {
+        uint64_t *sections = next_event + hierarchy_phase_end(hierarchy, leg);
+        fabric_wake(hierarchy->requests.fabric, leg, sections);
+        fabric_wake(hierarchy->replies.fabric, leg, sections + FABRIC_SECTIONS);
+    }
 }
 
 void hierarchy_note_copy(struct hierarchy *hierarchy, uint64_t simulated_address, uint64_t bytes,

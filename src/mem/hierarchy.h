@@ -2,9 +2,11 @@
 // partitions. It holds tags and times, no data. SMs use their L1 (mem/l1.h); the engine drives the
 // rest through this header.
 //
-// Units are numbered: SMs first, then partitions. In a quantum, each unit is run by one worker,
-// which may differ from one quantum to the next. Results depend neither on that choice nor on the
-// quantum's length, provided that it is at most the lookahead. All cycles here are SM cycles.
+// Units are numbered: SMs first, then partitions, then the sections of any routed networks. A
+// quantum goes through them in phases, and is one phase with a crossbar. Each unit is run by one
+// worker, which may differ from one quantum to the next. Results depend neither on that choice nor
+// on the quantum's length, provided that it is at most the lookahead. All cycles here are SM
+// cycles.
 #pragma once
 
 #include "config/config.h"
@@ -31,26 +33,27 @@ void hierarchy_destroy(struct hierarchy *hierarchy);
 
 // L: no packet takes effect sooner than this after it is sent. At least 1.
 uint32_t hierarchy_lookahead(const struct hierarchy *hierarchy);
-unsigned hierarchy_partition_count(const struct hierarchy *hierarchy);
+unsigned hierarchy_phase_count(const struct hierarchy *hierarchy);
+// The unit after the last one of a phase.
+unsigned hierarchy_phase_end(const struct hierarchy *hierarchy, unsigned phase);
 struct l1 *hierarchy_l1(struct hierarchy *hierarchy, unsigned sm);
 
 // --- In a quantum, on any worker ---
 
-// Takes in the partition's mail and does all its work before cycle `end`. Returns the cycle of its
-// next event, or NEVER. Adds a measure of the work done (about one for each packet) to *work.
-uint64_t hierarchy_run_partition(struct hierarchy *hierarchy, unsigned partition, uint64_t end,
-                                 const struct worker_context *worker, uint64_t *work);
+// For a unit that is not an SM: takes in its mail and does all its work before cycle `end`. Returns
+// the cycle of its next event, or NEVER. Adds a measure of the work done (about one for each
+// packet) to *work.
+uint64_t hierarchy_run_unit(struct hierarchy *hierarchy, unsigned unit, uint64_t end,
+                            const struct worker_context *worker, uint64_t *work);
 // Publishes what the worker's units sent. Each worker that ran a unit calls it last.
 void hierarchy_publish(struct hierarchy *hierarchy, const struct worker_context *worker);
 
-// --- Between quanta, on one thread, while no unit runs ---
+// --- Between phases, on one thread, while no unit runs ---
 
-// Ends the quantum that ran up to cycle `end`: takes packets through the links that senders share,
-// if there are any. Then, for each unit with new mail, lowers next_event[unit] to the mail's
-// earliest arrival or to some cycle before it (never below `end`). Returns the cycle of the
-// networks' own next event, or NEVER: a quantum that holds it must end with this call too.
-uint64_t hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end,
-                            const struct worker_context *worker, uint64_t *next_event);
+// Ends a phase of the quantum that runs up to cycle `end`. For each unit with new mail, lowers
+// next_event[unit] to the mail's earliest arrival or to some cycle before it, which is below `end`
+// only for a unit of a later phase.
+void hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end, uint64_t *next_event);
 
 // A copy to the host leaves the L2 as it is.
 enum copy_kind {

@@ -26,7 +26,12 @@ struct calendar {
 void calendar_grow(struct calendar *calendar, const calendar_pool *pool);
 void calendar_free(struct calendar *calendar);
 
-// Within a cycle, entries come out by source if `by_source`; otherwise newest first.
+static ALWAYS_INLINE uint32_t calendar_rank(const struct calendar_entry *entry) {
+    return (uint32_t)entry->packet.destination << 16 | entry->packet.source;
+}
+
+// Within a cycle, entries come out by destination and source if `by_source`; otherwise newest
+// first.
 static ALWAYS_INLINE void calendar_add(struct calendar *calendar, calendar_pool *pool,
                                        uint32_t index, bool by_source) {
     struct calendar_entry *entry = &pool->items[index];
@@ -37,7 +42,7 @@ static ALWAYS_INLINE void calendar_add(struct calendar *calendar, calendar_pool 
         calendar_grow(calendar, pool);
     uint32_t slot = cycle & (calendar->size - 1), *link = &calendar->lists[slot];
     calendar->occupied[slot / 64] |= bit(slot % 64);
-    while (by_source && *link && pool->items[*link].packet.source < entry->packet.source)
+    while (by_source && *link && calendar_rank(&pool->items[*link]) < calendar_rank(entry))
         link = &pool->items[*link].next;
     entry->next = *link;
     *link = index;

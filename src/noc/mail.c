@@ -77,3 +77,16 @@ uint64_t mail_collect(struct mail *mail, uint64_t *boxes) {
     }
     return earliest;
 }
+
+uint64_t mail_wake(struct mail *mail, const struct clock_ratio *to_sm, uint64_t *next_event,
+                   unsigned box_shift) {
+    uint64_t boxes[MAIL_BOX_WORDS];
+    uint64_t earliest = clock_floor_event(to_sm, mail_collect(mail, boxes));
+    for (unsigned word = 0; earliest != NEVER && word < mail->box_words; word++) {
+        FOR_EACH_BIT (at, boxes[word]) {
+            uint64_t *event = &next_event[(64 * word + at) >> box_shift];
+            *event = MIN(*event, earliest);
+        }
+    }
+    return earliest;
+}

@@ -5,9 +5,10 @@
 // arrive after its end.
 #pragma once
 
+#include "noc/clock.h"
 #include "noc/queue.h"
 
-enum { MAIL_MAX_BOXES = 2048 + 1, MAIL_BOX_WORDS = (MAIL_MAX_BOXES + 63) / 64 };
+enum { MAIL_MAX_BOXES = 2048, MAIL_BOX_WORDS = (MAIL_MAX_BOXES + 63) / 64 };
 
 // One worker's.
 struct outbox {
@@ -43,6 +44,10 @@ void mail_publish(struct outbox *outbox);
 // Between quanta: moves the notice to `boxes` (box_words of them), and returns its earliest cycle.
 // Returns NEVER, and leaves `boxes` alone, if there is no new mail.
 uint64_t mail_collect(struct mail *mail, uint64_t *boxes);
+// Collects, and lowers next_event[box >> box_shift] for each box with new mail to an SM cycle that
+// is not after its arrival. Returns that cycle.
+uint64_t mail_wake(struct mail *mail, const struct clock_ratio *to_sm, uint64_t *next_event,
+                   unsigned box_shift);
 
 static inline _Atomic uint64_t *mailbox_senders(const struct mail *mail, unsigned box) {
     return (_Atomic uint64_t *)(mail->mailboxes + box * mail->mailbox_bytes);

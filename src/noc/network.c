@@ -1,7 +1,5 @@
 #include "noc/network.h"
 
-#include "noc/fabric.h"
-
 REGISTRY(arbiters, {"oldest", &arbiter_oldest}, {"round_robin", &arbiter_round_robin},
          {"islip", &arbiter_islip});
 
@@ -35,10 +33,10 @@ bool network_init(struct network *network, enum direction direction, unsigned sl
     network->to_sm = clock_ratio_of(network_clock_mhz(config), config->gpu_clock_mhz);
     network->latency = clock_ceiling(&network->from_sm, config->noc_latency);
     size_packets(network, config);
-    mail_init(&network->mail, workers, network->receivers + 1);
+    mail_init(&network->mail, workers, network->receivers);
     if (!topology->link)
         return true;
-    network->fabric = fabric_create(network, topology, slices, config, error);
+    network->fabric = fabric_create(network, topology, config, error);
     return network->fabric;
 }
 
@@ -47,18 +45,10 @@ void network_free(struct network *network) {
     mail_free(&network->mail);
 }
 
-uint64_t network_route(struct network *network, uint64_t end, unsigned worker,
-                       struct counters *counters) {
-    if (!network->fabric)
-        return NEVER;
-    // The notice is of packets that have only entered: their receivers get one when they leave.
-    uint64_t boxes[MAIL_BOX_WORDS];
-    mail_collect(&network->mail, boxes);
-    struct outbox *outbox = network->mail.outboxes[worker];
-    uint64_t next =
-        fabric_run(network->fabric, clock_ceiling(&network->from_sm, end), outbox, counters);
-    mail_publish(outbox);
-    return clock_floor_event(&network->to_sm, next);
+void network_publish(struct network *network, unsigned worker) {
+    mail_publish(network->mail.outboxes[worker]);
+    if (network->fabric)
+        fabric_publish(network->fabric, worker);
 }
 
 void network_wake(struct network *network, uint64_t end, uint64_t *next_event,
@@ -66,13 +56,6 @@ void network_wake(struct network *network, uint64_t end, uint64_t *next_event,
 #ifdef CHECKED // otherwise the workers' cached copies of the network stay good
     network->quantum_start = clock_ceiling(&network->from_sm, end);
 #endif
-    uint64_t boxes[MAIL_BOX_WORDS];
-    uint64_t earliest = clock_floor_event(&network->to_sm, mail_collect(&network->mail, boxes));
+    uint64_t earliest = mail_wake(&network->mail, &network->to_sm, next_event, receiver_shift);
     INVARIANT(earliest >= end);
-    for (unsigned word = 0; earliest != NEVER && word < network->mail.box_words; word++) {
-        FOR_EACH_BIT (at, boxes[word]) {
-            uint64_t *event = &next_event[(64 * word + at) >> receiver_shift];
-            *event = MIN(*event, earliest);
-        }
-    }
 }

@@ -8,9 +8,7 @@
 
 #include "base/error.h"
 #include "noc/arbiter.h"
-#include "noc/clock.h"
-#include "noc/mail.h"
-#include "stats/counters.h"
+#include "noc/fabric.h"
 
 enum direction { REQUESTS, REPLIES };
 
@@ -20,7 +18,7 @@ struct network {
     unsigned senders, receivers;
     uint32_t latency;
     uint16_t flits[PAYLOAD_KINDS], port_cycles[PAYLOAD_KINDS]; // by payload
-    struct fabric *fabric; // NULL for a crossbar; its mailbox follows the receivers'
+    struct fabric *fabric;                                     // NULL for a crossbar
     struct arbiter arbiter;
     struct clock_ratio from_sm, to_sm;
     uint64_t quantum_start; // nothing may be sent before it
@@ -36,12 +34,10 @@ bool network_init(struct network *network, enum direction direction, unsigned sl
                   unsigned workers, const struct config *config, struct error *error);
 void network_free(struct network *network);
 
-// Between quanta, after every worker has published: runs the shared links up to SM cycle `end`.
-// Returns the SM cycle of their next event. `counters` is indexed by launch.
-uint64_t network_route(struct network *network, uint64_t end, unsigned worker,
-                       struct counters *counters);
-// Then lowers next_event[receiver >> receiver_shift] for each receiver with new mail, to an SM
-// cycle that is not after its arrival.
+void network_publish(struct network *network, unsigned worker);
+// After every worker has published, in a quantum that ends at SM cycle `end`: lowers
+// next_event[receiver >> receiver_shift] for each receiver with new mail, to an SM cycle that is
+// not after its arrival.
 void network_wake(struct network *network, uint64_t end, uint64_t *next_event,
                   unsigned receiver_shift);
 
@@ -66,6 +62,9 @@ static ALWAYS_INLINE void network_send(const struct network *network, enum direc
     *(direction == REQUESTS ? &counters->noc_request_packets : &counters->noc_reply_packets) += 1;
     *(direction == REQUESTS ? &counters->noc_request_flits : &counters->noc_reply_flits) +=
         network->flits[packet.payload];
-    packet.cycle = passed + (network->fabric ? 0 : network->latency);
-    mail_post(outbox, network->fabric ? network->receivers : packet.destination, packet);
+    packet.cycle = passed;
+    if (network->fabric)
+        return fabric_send(network->fabric, outbox, packet);
+    packet.cycle += network->latency;
+    mail_post(outbox, packet.destination, packet);
 }

@@ -1,5 +1,6 @@
 // A k-ary n-fly with destination-tag routing: each stage replaces one more digit of a packet's
-// position, highest first, with that of its destination.
+// position, highest first, with that of its destination. The first stage is a route's first leg;
+// after it, only packets whose destinations share two digits can meet.
 #include "noc/topology.h"
 
 static unsigned radix_of(const struct layout *layout) {
@@ -25,13 +26,24 @@ static bool lay_out(struct layout *layout) {
     return true;
 }
 
-static uint32_t link_of(const struct layout *layout, uint32_t from, uint32_t to, unsigned hop) {
-    if (hop == layout->depth)
-        return NO_LINK;
+// What the digits that are still the source's after a stage can count to.
+static uint32_t kept_after(const struct layout *layout, unsigned stage) {
     uint32_t kept = 1;
-    for (unsigned stage = hop + 1; stage < layout->depth; stage++)
+    while (++stage < layout->depth)
         kept *= radix_of(layout);
-    return hop * layout->width + to - to % kept + from % kept;
+    return kept;
 }
 
-const struct topology topology_butterfly = {lay_out, link_of};
+static uint32_t link_of(const struct layout *layout, struct leg leg, unsigned hop) {
+    unsigned stage = leg.index + hop;
+    if (stage == (leg.index ? layout->depth : 1))
+        return NO_LINK;
+    uint32_t kept = kept_after(layout, stage);
+    return stage * layout->width + leg.to - leg.to % kept + leg.from % kept;
+}
+
+static unsigned section_of(const struct layout *layout, struct leg leg) {
+    return (leg.index ? leg.to : link_of(layout, leg, 0)) / kept_after(layout, 1);
+}
+
+const struct topology topology_butterfly = {lay_out, section_of, link_of};

@@ -15,7 +15,7 @@ static inline bool grid_lay_out(struct layout *layout) {
     while (!layout->radix && layout->width * layout->width < routers)
         layout->width++;
     layout->depth = divide_up(routers, layout->width);
-    layout->links = 4 * layout->width * layout->depth;
+    layout->links = 2 * layout->width * layout->depth;
     for (unsigned at = 0, slices = 0; at < ends; at++) {
         unsigned router = at / layout->concentration;
         bool is_slice = (2 * slices + 1) * ends < 2 * (at + 1) * layout->slices;
@@ -30,18 +30,20 @@ static inline int grid_step(int from, int way, unsigned steps, int size) {
     return at < 0 ? at + size : at >= size ? at - size : at;
 }
 
+// The row, then the column.
+static inline unsigned grid_section(const struct layout *layout, struct leg leg) {
+    (void)layout;
+    return leg.index ? leg.to & GRID_COLUMN_MASK : leg.from >> GRID_ROW_SHIFT;
+}
+
 // `way` gives the signed number of steps to take between two coordinates.
-static ALWAYS_INLINE uint32_t grid_link(const struct layout *layout, uint32_t from, uint32_t to,
-                                        unsigned hop, int (*way)(int from, int to, int size)) {
-    int width = (int)layout->width, depth = (int)layout->depth;
-    int column = (int)(from & GRID_COLUMN_MASK), row = (int)(from >> GRID_ROW_SHIFT);
-    int last_column = (int)(to & GRID_COLUMN_MASK);
-    int across = way(column, last_column, width),
-        down = way(row, (int)(to >> GRID_ROW_SHIFT), depth);
-    if (hop < (unsigned)abs(across))
-        return 4 * (row * width + grid_step(column, across, hop, width)) + (across < 0);
-    hop -= abs(across);
-    if (hop < (unsigned)abs(down))
-        return 4 * (grid_step(row, down, hop, depth) * width + last_column) + 2 + (down < 0);
-    return NO_LINK;
+static ALWAYS_INLINE uint32_t grid_link(const struct layout *layout, struct leg leg, unsigned hop,
+                                        int (*way)(int from, int to, int size)) {
+    unsigned shift = leg.index ? GRID_ROW_SHIFT : 0;
+    int size = (int)(leg.index ? layout->depth : layout->width);
+    int from = (int)(leg.from >> shift & GRID_COLUMN_MASK);
+    int steps = way(from, (int)(leg.to >> shift & GRID_COLUMN_MASK), size);
+    if (hop >= (unsigned)abs(steps))
+        return NO_LINK;
+    return 2 * (grid_section(layout, leg) * size + grid_step(from, steps, hop, size)) + (steps < 0);
 }

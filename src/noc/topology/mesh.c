@@ -6,8 +6,8 @@ static int straight(int from, int to, int size) {
     return to - from;
 }
 
-static uint32_t link_of(const struct layout *layout, uint32_t from, uint32_t to, unsigned hop) {
-    return grid_link(layout, from, to, hop, straight);
+static uint32_t link_of(const struct layout *layout, struct leg leg, unsigned hop) {
+    return grid_link(layout, leg, hop, straight);
 }
 
-const struct topology topology_mesh = {grid_lay_out, link_of};
+const struct topology topology_mesh = {grid_lay_out, grid_section, link_of};

@@ -6,8 +6,8 @@ static int shorter(int from, int to, int size) {
     return 2 * steps > size ? steps - size : 2 * steps < -size ? steps + size : steps;
 }
 
-static uint32_t link_of(const struct layout *layout, uint32_t from, uint32_t to, unsigned hop) {
-    return grid_link(layout, from, to, hop, shorter);
+static uint32_t link_of(const struct layout *layout, struct leg leg, unsigned hop) {
+    return grid_link(layout, leg, hop, shorter);
 }
 
-const struct topology topology_torus = {grid_lay_out, link_of};
+const struct topology topology_torus = {grid_lay_out, grid_section, link_of};

@@ -23,7 +23,7 @@ struct driver {
     struct driver_options options;
     struct hierarchy *hierarchy;
     const struct driver_plan *plan;
-    unsigned units;
+    unsigned units, phase;
     uint64_t now, end;
     uint64_t *next_event;
     struct driver_sm *sms;
@@ -80,14 +80,15 @@ static unsigned worker_of(const struct driver *driver, unsigned unit) {
 }
 
 static void do_share(struct driver *driver, const struct worker_context *worker) {
-    for (unsigned unit = 0, sms = driver->config.sm_count; unit < driver->units; unit++) {
+    unsigned first = driver->phase ? hierarchy_phase_end(driver->hierarchy, driver->phase - 1) : 0;
+    unsigned end = hierarchy_phase_end(driver->hierarchy, driver->phase);
+    for (unsigned unit = first, sms = driver->config.sm_count; unit < end; unit++) {
         if (worker_of(driver, unit) != worker->index || driver->next_event[unit] >= driver->end)
             continue;
         uint64_t work = 0;
-        driver->next_event[unit] = unit < sms
-                                       ? run_sm(driver, unit, worker)
-                                       : hierarchy_run_partition(driver->hierarchy, unit - sms,
-                                                                 driver->end, worker, &work);
+        driver->next_event[unit] =
+            unit < sms ? run_sm(driver, unit, worker)
+                       : hierarchy_run_unit(driver->hierarchy, unit, driver->end, worker, &work);
     }
     hierarchy_publish(driver->hierarchy, worker);
 }
@@ -104,7 +105,7 @@ static void *work(void *argument) {
     }
 }
 
-static uint64_t run_quantum(struct driver *driver) {
+static void run_phase(struct driver *driver) {
     if (driver->options.threads) {
         pthread_barrier_wait(&driver->barrier);
         pthread_barrier_wait(&driver->barrier);
@@ -112,8 +113,14 @@ static uint64_t run_quantum(struct driver *driver) {
         for (unsigned index = 0; index < driver->options.workers; index++)
             do_share(driver, &driver->workers[index].context);
     }
-    uint64_t next = hierarchy_exchange(driver->hierarchy, driver->end, &driver->workers[0].context,
-                                       driver->next_event);
+    hierarchy_exchange(driver->hierarchy, driver->end, driver->next_event);
+}
+
+static uint64_t run_quantum(struct driver *driver) {
+    unsigned phases = hierarchy_phase_count(driver->hierarchy);
+    for (driver->phase = 0; driver->phase < phases; driver->phase++)
+        run_phase(driver);
+    uint64_t next = NEVER;
     for (unsigned unit = 0; unit < driver->units; unit++)
         next = MIN(next, driver->next_event[unit]);
     return next;
@@ -179,7 +186,8 @@ struct driver *driver_create(const char *settings, struct driver_options options
     uint32_t lookahead = hierarchy_lookahead(driver->hierarchy);
     options.quantum = options.quantum ? MIN(options.quantum, lookahead) : lookahead;
     driver->options = options;
-    driver->units = driver->config.sm_count + hierarchy_partition_count(driver->hierarchy);
+    driver->units =
+        hierarchy_phase_end(driver->hierarchy, hierarchy_phase_count(driver->hierarchy) - 1);
     driver->next_event = allocate(driver->units, sizeof *driver->next_event);
     for (unsigned unit = 0; unit < driver->units; unit++)
         driver->next_event[unit] = NEVER;
