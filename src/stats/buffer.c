@@ -1,5 +1,6 @@
 #include "stats/buffer.h"
 
+#include "base/bits.h"
 #include "config/text.h"
 
 #include <inttypes.h>
@@ -8,34 +9,61 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-// Writes number / 10^decimals.
-static void append_decimal(text_buffer *buffer, uint64_t number, int decimals) {
-    char digits[48], *end = digits + sizeof digits, *first = end;
-    do {
-        *--first = (char)('0' + number % 10);
-        number /= 10;
-        if (--decimals == 0)
-            *--first = '.';
-    } while (number || decimals >= 0);
-    append_bytes(buffer, first, (size_t)(end - first));
+static const uint64_t powers_of_ten[] = {
+#define FOUR_POWERS(first) first, first * 10, first * 100, first * 1000
+    FOUR_POWERS(1ULL), FOUR_POWERS(10000ULL), FOUR_POWERS(100000000ULL),
+    FOUR_POWERS(1000000000000ULL), FOUR_POWERS(10000000000000000ULL)
+#undef FOUR_POWERS
+};
+
+// Of a number that is not zero. 1233 / 4096 is the logarithm of 2.
+static unsigned count_digits(uint64_t number) {
+    unsigned fewest = (highest_bit(number) + 1) * 1233 >> 12;
+    return fewest + (number >= powers_of_ten[fewest]);
 }
 
-void append_unsigned(text_buffer *buffer, uint64_t number) {
-    append_decimal(buffer, number, 0);
+// The last `count` digits.
+static char *write_digits(char *to, uint64_t number, unsigned count) {
+#define TEN(tens) \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+    static const char pairs[] =
+        TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
+#undef TEN
+    char *next = to + count;
+    for (; next - to >= 2; number /= 100)
+        memcpy(next -= 2, &pairs[2 * (number % 100)], 2);
+    if (next > to)
+        *to = (char)('0' + number % 10);
+    return to + count;
 }
 
-void append_real(text_buffer *buffer, double number) {
-    if (!isfinite(number)) {
-        append(buffer, "null");
-        return;
-    }
-    int decimals = 1;
-    for (number *= 10; number > 0 && number < 1e6 && decimals < 24; decimals++)
-        number *= 10;
-    uint64_t digits = (uint64_t)llround(number);
+char *write_several_digits(char *to, uint64_t number) {
+    return write_digits(to, number, count_digits(number));
+}
+
+char *write_real(char *to, double number) {
+    if (!isfinite(number))
+        return mempcpy(to, "null", 4);
+    if (number == 0)
+        return mempcpy(to, "0.0", 3);
+    enum { MOST_DECIMALS = 24 };
+    unsigned decimals = 1;
+    double scaled = number * 10;
+    for (; scaled < 1e3 && decimals + 4 <= MOST_DECIMALS; decimals += 4)
+        scaled *= 1e4;
+    for (; scaled < 1e6 && decimals < MOST_DECIMALS; decimals++)
+        scaled *= 10;
+    uint64_t digits = (uint64_t)llround(scaled);
     for (; decimals > 1 && digits % 10 == 0; decimals--)
         digits /= 10;
-    append_decimal(buffer, digits, decimals);
+    unsigned count = count_digits(digits | 1);
+    if (count <= decimals) {
+        memcpy(to, "0.000000000000000000000000", 2 + MOST_DECIMALS);
+        return write_digits(to + 2 + decimals - count, digits, count);
+    }
+    to = write_digits(to, digits / powers_of_ten[decimals], count - decimals);
+    *to++ = '.';
+    return write_digits(to, digits, decimals);
 }
 
 static int append_dumped(const char *bytes, size_t count, void *buffer) {

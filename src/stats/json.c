@@ -6,46 +6,65 @@
 
 #include <sys/resource.h>
 
-static void append_name(text_buffer *text, const char *name, size_t length) {
+static void append_name(text_buffer *text, const char *name) {
     append(text, ", \"");
-    append_bytes(text, name, length);
+    append(text, name);
     append(text, "\": ");
 }
 
 static void append_field(text_buffer *text, const char *name, uint64_t value) {
-    append_name(text, name, strlen(name));
+    append_name(text, name);
     append_unsigned(text, value);
 }
 
-static void append_list(text_buffer *text, const uint64_t *values, size_t count) {
+static char *write_list(char *to, const uint64_t *values, size_t count) {
     for (size_t index = 0; index < count; index++) {
-        append(text, index ? "," : "[");
-        append_unsigned(text, values[index]);
+        *to++ = index ? ',' : '[';
+        to = write_unsigned(to, values[index]);
     }
-    append(text, "]");
+    *to = ']';
+    return to + 1;
+}
+
+static void append_list(text_buffer *text, const uint64_t *values, size_t count) {
+    end_writing(text, write_list(begin_writing(text, count * NUMBER_BYTES + 1), values, count));
 }
 
 static void append_dimensions(text_buffer *text, const char *name, const uint32_t size[3]) {
-    append_name(text, name, strlen(name));
+    append_name(text, name);
     append_list(text, (uint64_t[]){size[0], size[1], size[2]}, 3);
 }
 
+// Names are literals, which the compiler copies in a few moves.
+#define FIELD(name) ", \"" #name "\": "
+#define WRITE_FIELD(to, name) mempcpy(to, FIELD(name), sizeof FIELD(name) - 1)
+
 void append_counters(text_buffer *text, const struct counters *counters,
                      const struct config *config) {
-    for (const struct counter_row *row = counter_rows; row < counter_rows + counter_row_count;
-         row++) {
-        append_name(text, row->name, row->name_length);
-        if (row->words == 1)
-            append_unsigned(text, *counter_words(counters, row));
-        else
-            append_list(text, counter_words(counters, row), row->words);
-    }
+    static const char fields[] =
+#define COUNTER(name, ...) FIELD(name)
+#define HISTOGRAM COUNTER
+#define METRIC COUNTER
+#include "stats/counters.def"
+#include "stats/metrics.def"
+#undef COUNTER
+#undef HISTOGRAM
+#undef METRIC
+        ;
+    size_t numbers = sizeof *counters / sizeof(uint64_t) + METRIC_COUNT;
+    char *to = begin_writing(text, sizeof fields + numbers * NUMBER_BYTES);
     double values[METRIC_COUNT];
     metric_values(values, counters, config);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        append_name(text, metric_rows[metric].name, strlen(metric_rows[metric].name));
-        append_real(text, values[metric]);
-    }
+#define COUNTER(name, ...) to = write_unsigned(WRITE_FIELD(to, name), counters->name);
+#define HISTOGRAM(name, ...) \
+    to = write_list(WRITE_FIELD(to, name), counters->name, HISTOGRAM_BUCKETS);
+#define METRIC(name, ...) to = write_real(WRITE_FIELD(to, name), values[METRIC_##name]);
+#include "stats/counters.def"
+#include "stats/metrics.def"
+#undef COUNTER
+#undef HISTOGRAM
+#undef METRIC
+    end_writing(text, to);
 }
 
 static void append_key(text_buffer *text, const struct key *key, const struct config *config) {
@@ -73,6 +92,18 @@ static void begin(text_buffer *text, const struct ledger *ledger) {
     append(text, "\n },\n \"kernels\": [");
 }
 
+static const text_buffer *counters_text(const struct ledger *ledger,
+                                        const struct counters *counters) {
+    uint64_t hash = (counters->cycles + counters->warp_instructions) * 0x9e3779b97f4a7c15;
+    struct printed_counters *printed = &ledger->printed[hash >> (64 - PRINTED_COUNTERS_BITS)];
+    if (!printed->text.count || memcmp(&printed->counters, counters, sizeof *counters) != 0) {
+        printed->counters = *counters;
+        printed->text.count = 0;
+        append_counters(&printed->text, counters, &ledger->config);
+    }
+    return &printed->text;
+}
+
 static void append_launch(text_buffer *text, const struct ledger *ledger,
                           const struct launch_record *launch) {
     append_dimensions(text, "grid", launch->grid);
@@ -84,7 +115,8 @@ static void append_launch(text_buffer *text, const struct ledger *ledger,
     append_field(text, "start_cycle", launch->start_cycle);
     append(text, launch->timed ? ", \"timed\": true" : ", \"timed\": false");
     append(text, launch->faulted ? ", \"faulted\": true" : ", \"faulted\": false");
-    append_counters(text, launch->counters, &ledger->config);
+    const text_buffer *counters = counters_text(ledger, launch->counters);
+    append_bytes(text, counters->items, counters->count);
     append(text, "}");
 }
 

@@ -52,6 +52,7 @@ void ledger_init(struct ledger *ledger, const struct settings *settings,
                  const struct config *config) {
     *ledger =
         (struct ledger){.config = *config, .settings = *settings, .start_seconds = host_seconds()};
+    ledger->printed = allocate(bit(PRINTED_COUNTERS_BITS), sizeof *ledger->printed);
 }
 
 double ledger_wall_seconds(const struct ledger *ledger) {
@@ -69,6 +70,9 @@ static void free_kernel(void *item) {
 void ledger_free(struct ledger *ledger) {
     tdestroy(ledger->kernels_by_name, free_kernel);
     ARRAY_FREE(ledger->kernels);
+    for (size_t index = 0; ledger->printed && index < bit(PRINTED_COUNTERS_BITS); index++)
+        ARRAY_FREE(ledger->printed[index].text);
+    free(ledger->printed);
 }
 
 // A kernel_sum starts with its name, so a pointer to a name serves as a search key.

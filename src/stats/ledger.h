@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "stats/buffer.h"
 #include "stats/recorder.h"
 
 struct kernel_sum {
@@ -11,6 +12,14 @@ struct kernel_sum {
     uint64_t launches;
     struct counters counters;
 };
+
+// A launch's counters and their JSON. A flood of tiny launches repeats a few of these.
+struct printed_counters {
+    struct counters counters;
+    text_buffer text;
+};
+
+enum { PRINTED_COUNTERS_BITS = 4 };
 
 struct ledger {
     struct config config;
@@ -23,6 +32,7 @@ struct ledger {
     uint64_t all_ptx_warp_instructions;
     ARRAY(struct kernel_sum *) kernels; // in order of first launch
     void *kernels_by_name;              // a tsearch() tree
+    struct printed_counters *printed;   // a cache, by a hash of PRINTED_COUNTERS_BITS
 };
 
 void ledger_init(struct ledger *ledger, const struct settings *settings,

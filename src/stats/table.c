@@ -4,7 +4,7 @@
 
 const struct counter_row counter_rows[] = {
 #define ROW(name, unit, nsight, summary, words) \
-    {#name, unit, nsight, summary, sizeof #name - 1, offsetof(struct counters, name), words},
+    {#name, unit, nsight, summary, offsetof(struct counters, name), words},
 #define COUNTER(name, unit, nsight, summary) ROW(name, unit, nsight, summary, 1)
 #define HISTOGRAM(name, unit, summary) ROW(name, unit, "", summary, HISTOGRAM_BUCKETS)
 #include "stats/counters.def"

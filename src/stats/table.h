@@ -5,7 +5,6 @@
 
 struct counter_row {
     const char *name, *unit, *nsight, *summary;
-    uint32_t name_length;
     uint32_t offset, words; // its place in struct counters; a histogram has several words
 };
 

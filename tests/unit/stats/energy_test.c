@@ -63,6 +63,26 @@ Test(energy, a_shared_cycle_is_paid_for_once) {
     expect_millijoules(&half, "", METRIC_energy_joules, (20 + 10 + 1 + 5) / 2.0);
 }
 
+Test(energy, traffic_switches_as_loads_and_stores_do) {
+    struct counters counters = {.load_bits = 400,
+                                .load_toggles = 100,
+                                .l1_fill_sectors = 10,
+                                .dram_read_bytes = 64,
+                                .store_bits = 96, // a word in each of the sectors
+                                .store_toggles = 48,
+                                .l2_write_sectors = 3,
+                                .dram_write_bytes = 32};
+    estimate_traffic_toggles(&counters);
+    cr_expect_eq(counters.noc_toggles, 10 * 256 / 4 + 96 / 2);
+    cr_expect_eq(counters.dram_toggles, 64 * 8 / 4 + 32 * 8 / 2);
+}
+
+Test(energy, traffic_with_no_sample_is_random) {
+    struct counters counters = {.l1_fill_sectors = 10, .l2_write_sectors = 5};
+    estimate_traffic_toggles(&counters);
+    cr_expect_eq(counters.noc_toggles, 15 * 256 * 4 / 10);
+}
+
 Test(energy, is_undefined_without_time) {
     struct config config = config_with("");
     struct counters functional = {.fma_thread_instructions = 1000};

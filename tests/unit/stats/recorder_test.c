@@ -117,6 +117,18 @@ Test(recorder, ops_are_summed_by_line) {
     cr_expect_eq(json_integer_value(json_object_get(json_array_get(source, 0), "cycles")), 21);
 }
 
+Test(recorder, whole_numbers_of_every_length_match_printf) {
+    for (uint64_t power = 1, length = 1; length <= 20; power *= 10, length++) {
+        const uint64_t numbers[] = {power - 1, power, UINT64_MAX / power};
+        for (size_t index = 0; index < COUNT_OF(numbers); index++) {
+            char expected[NUMBER_BYTES], actual[NUMBER_BYTES];
+            snprintf(expected, sizeof expected, "%llu", (unsigned long long)numbers[index]);
+            *write_unsigned(actual, numbers[index]) = '\0';
+            cr_expect_str_eq(actual, expected);
+        }
+    }
+}
+
 Test(recorder, reals_keep_seven_digits) {
     static const struct {
         double number;
@@ -126,6 +138,9 @@ Test(recorder, reals_keep_seven_digits) {
                    {2.0 / 3, "0.6666667"},
                    {123456789, "123456789.0"},
                    {1.25e-9, "0.00000000125"},
+                   {1234.0007, "1234.001"},
+                   {0.99999999, "1.0"},
+                   {1e-30, "0.0"},
                    {NAN, "null"}};
     for (size_t index = 0; index < COUNT_OF(samples); index++) {
         text_buffer text = {0};
