@@ -36,6 +36,7 @@ struct Counts {
 STEP(FloatAdd, Floats, y - x)
 STEP(FloatSquare, Floats, fmaf(x, x, -1.9f))
 STEP(FloatFma, Floats, fmaf(x, y, z))
+STEP(FloatMultiply, Floats, __int_as_float(__float_as_int(x * y) | 0x3f000000))
 STEP(FloatSelect, Floats, x > z ? y : x + 0.37f)
 STEP(FloatDivide, Floats, y / (x + 3) + z)
 STEP(FloatRoot, Floats, sqrtf(x + 2) * y)
@@ -45,6 +46,8 @@ STEP(Shuffle, Floats, __shfl_xor_sync(~0u, x, 5) * y + z)
 STEP(HalfFma, Halves, __hfma2(x, y, z))
 STEP(DoubleAdd, Doubles, y - x)
 STEP(DoubleFma, Doubles, fma(x, y, z))
+STEP(DoubleSum, Doubles, __dsub_rn(y, x))
+STEP(DoubleConvert, Floats, float(x * 0.7 + y))
 STEP(DoubleDivide, Doubles, y / (x + 3) + z)
 STEP(WordLogic, Words, (x ^ y) + z)
 STEP(WordShift, Words, __funnelshift_l(x, y, 7) ^ x)
@@ -84,6 +87,42 @@ template <typename Step> __global__ void arithmetic(float *data, unsigned, int l
                                       y[(chain + 2 * turn + 3) % CHAINS]);
     for (int chain = 0; chain < CHAINS; chain++)
         keep(data, x[chain]);
+}
+
+// Products that share their factors, which the operand reuse cache can then supply.
+__global__ void outer_product(float *data, unsigned, int, int rounds) {
+    float left[4], right[CHAINS], sums[4][CHAINS] = {};
+    for (int chain = 0; chain < CHAINS; chain++) {
+        left[chain % 4] = data[chain % 4 * 1024 + threadIdx.x];
+        right[chain] = data[(CHAINS + chain) * 1024 + threadIdx.x];
+    }
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++)
+        for (int row = 0; row < 4; row++)
+            for (int column = 0; column < CHAINS; column++)
+                sums[row][column] += left[row] * right[column];
+    for (auto &row : sums)
+        for (float sum : row)
+            keep(data, sum);
+}
+
+// One chain, so that a warp mostly waits. It is `length` steps of straight code.
+template <typename Step, int length>
+__global__ void serial(float *data, unsigned, int, int rounds) {
+    auto x = Step::from(data[threadIdx.x]), y = Step::from(data[1024 + threadIdx.x]),
+         z = Step::from(data[2048 + threadIdx.x]);
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++)
+#pragma unroll
+        for (int turn = 0; turn < length; turn++)
+            x = turn % 2 ? Step::step(x, y, z) : Step::step(x, z, y);
+    keep(data, x);
+}
+
+__global__ void barriers(float *, unsigned, int, int rounds) {
+#pragma unroll 8
+    for (int round = 0; round < 8 * rounds; round++)
+        __syncthreads();
 }
 
 __global__ void tensor(float *data, unsigned, int, int rounds) {

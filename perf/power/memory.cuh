@@ -69,6 +69,64 @@ __global__ void map(float *data, unsigned mask, int work, int) {
     data[mask / 2 + 1 + index] = x;
 }
 
+// Each thread moves 16 bytes at a time from one half of `data` to the other.
+__global__ void copy(float *data, unsigned mask, int, int rounds) {
+    float4 *items = (float4 *)data;
+    unsigned half = mask / 8, index = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int round = 0; round < rounds; round++, index += gridDim.x * blockDim.x)
+        items[half + 1 + (index & half)] = items[index & half];
+}
+
+// Like map, with everything at once: several inputs, exchanges through shared memory, and `work`
+// steps of arithmetic. The result is stored a byte at a time.
+template <typename Step, int inputs, int exchanges>
+__global__ void blend(float *data, unsigned mask, int work, int) {
+    __shared__ typename Step::Type tile[1024];
+    unsigned index = blockIdx.x * blockDim.x + threadIdx.x, half = mask / 2;
+    auto x = Step::from(data[index]), y = x, z = x;
+    for (int input = 1; input < inputs; input++) {
+        z = y;
+        y = Step::from(data[index + input * input * input * 40 & half]);
+        x = Step::step(x, y, z);
+    }
+    for (int exchange = 0; exchange < exchanges; exchange++) {
+        tile[threadIdx.x] = x;
+        __syncthreads();
+        x = Step::step(x, tile[threadIdx.x ^ (1 + exchange)], tile[threadIdx.x / 8]);
+        __syncthreads();
+    }
+    for (int turn = 0; turn < work; turn++)
+        x = Step::step(Step::step(x, y, z), z, y);
+    memcpy(&data[half + 1 + index], &x, sizeof(float));
+}
+
+// Lookups at indices that the compiler cannot know.
+__constant__ float constant_table[256] = {0.31f, -0.77f, 0.13f, 0.59f, -0.23f, 0.91f, -0.47f};
+
+template <bool local> __global__ void lookups(float *data, unsigned, int, int rounds) {
+    float own[16], sum = 0;
+    for (int index = 0; local && index < 16; index++)
+        own[index] = data[index * 1024 + threadIdx.x];
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++)
+        for (int turn = 0; turn < 4; turn++)
+            sum += (local ? own : constant_table)[round + threadIdx.x / 32 + turn & 7];
+    keep(data, sum);
+}
+
+__global__ void shared_atomics(float *data, unsigned, int, int rounds) {
+    __shared__ unsigned bins[1024];
+    unsigned key = Words::from(data[threadIdx.x]);
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++)
+        for (int turn = 0; turn < 4; turn++, key *= 0x9e3779b1u)
+            atomicAdd(&bins[key >> 24], key & 255);
+    __syncthreads();
+    keep(data, bins[threadIdx.x]);
+}
+
 // Index arithmetic and bounds checks, and nothing else.
 __global__ void indices(float *data, unsigned, int width, int) {
     int thread = blockIdx.x * blockDim.x + threadIdx.x, row = thread / width;

@@ -29,13 +29,13 @@ class Simulator:
     replay: Path
     gpu: str
 
-    def run(self, workload: Workload) -> Any:
+    def run(self, workload: Workload, *flags: str) -> Any:
         """The statistics, whose last launch is the workload's, repeated on warm caches."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "stats.json"
             done = subprocess.run(
                 [self.warpmill, "run", "--quiet", "--threads=1", f"--gpu={self.gpu}",
-                 f"--stats={path}", f"--time-kernels={workload.launch}-", "--", "env",
+                 f"--stats={path}", f"--time-kernels={workload.launch}-", *flags, "--", "env",
                  f"LD_PRELOAD={self.replay}", f"REPLAY_LAUNCH={workload.launch}",
                  *workload.command], cwd=workload.folder, stdout=subprocess.DEVNULL)
             stats = json.loads(path.read_text()) if path.exists() else None
@@ -53,6 +53,13 @@ def watts_per_picojoule(counts: Counts, reading: Reading) -> list[float]:
     simulated = counts["gpu_cycle_pj"] / (reading.sm_mhz * 1e6)
     return [1e-12 * counts[key] / (simulated if key in CLOCKED else reading.launch_seconds)
             for key in EVENTS]
+
+
+def clocked_watts(stats: Any) -> float:
+    """What the last launch would draw however long it took."""
+    launch = stats["kernels"][-1]
+    joules = sum(launch[f"energy_{part}_joules"] for part in ("constant", "static", "clocks"))
+    return float(joules / launch["simulated_seconds"])
 
 
 def dot(left: Sequence[float], right: Sequence[float]) -> float:

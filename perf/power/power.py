@@ -11,15 +11,15 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
-from typing import Any, Mapping, Sequence
+from typing import Any, Mapping
 
 import model
 from model import EVENTS, ROOT, Counts, Simulator
 from readings import (ASLEEP, AWAKE, Meter, Problem, Reading, Workload, read_readings,
                       read_workloads, replace_file, write_readings)
+from scores import Page, Score, mean_error, tables
 
 DEFAULTS = ROOT / "src/config/keys_power.def"
 
@@ -36,10 +36,13 @@ class Load:
 
     def simulate(self, simulator: Simulator) -> tuple[Counts, Any]:
         """Its event counts, extrapolated from two short runs if it is long, and the GPU's keys."""
-        stats = simulator.run(self.workload(self.simulated_rounds))
+        # Extrapolating would magnify a sample's noise.
+        every_burst = "--set=power.sample_period=1"
+        stats = simulator.run(self.workload(self.simulated_rounds), every_burst)
         counts = model.event_counts(stats)
         if self.rounds != self.simulated_rounds:
-            twice = model.event_counts(simulator.run(self.workload(2 * self.simulated_rounds)))
+            twice = model.event_counts(
+                simulator.run(self.workload(2 * self.simulated_rounds), every_burst))
             more = self.rounds / self.simulated_rounds - 1
             counts = {key: count + more * max(twice[key] - count, 0)
                       for key, count in counts.items()}
@@ -106,6 +109,7 @@ def write_defaults(values: Mapping[str, str]) -> None:
 def fit(options: argparse.Namespace) -> None:
     readings, simulator = read_readings(options.readings), simulator_of(options)
     loads = [load for load in list_loads(options.programs) if usable(load.name, readings)]
+    page = options.page and Page(options.page, "fit")
     if len(loads) < 2 * len(EVENTS):
         raise Problem(f"{len(loads)} readings of loads are too few for {len(EVENTS)} coefficients")
     with ThreadPoolExecutor(options.jobs) as pool:
@@ -124,7 +128,11 @@ def fit(options: argparse.Namespace) -> None:
     for load, measured, estimate in zip(loads, watts, fitted):
         print(f"{load.name:<28}{measured:>7.1f} W{estimate:>7.1f} W"
               f"{estimate / measured - 1:>+8.1%}")
-    print(f"mean error over the {len(loads)} loads: {mean_error(fitted, watts):.1%}")
+    error = mean_error(fitted, watts)
+    verdict = f"The fit is within {error:.1%} of its {len(loads)} loads on average."
+    print(verdict)
+    if page:
+        page.write(verdict)
     constant_watts = min(asleep.watts, awake.watts)
     numbers = {"reference_mhz": awake.sm_mhz, "chip_scale": 1, "dram_scale": 1,
                "constant_watts": constant_watts,
@@ -138,59 +146,21 @@ def fit(options: argparse.Namespace) -> None:
                      "calibrated = true\n" + "".join(f"{k} = {v}\n" for k, v in values.items()))
 
 
-def mean_error(estimates: Sequence[float], truths: Sequence[float]) -> float:
-    return mean(abs(estimate / truth - 1) for estimate, truth in zip(estimates, truths))
-
-
 def score(options: argparse.Namespace) -> None:
     readings, simulator = read_readings(options.readings), simulator_of(options)
     workloads = [item for item in list_applications(options) if usable(item.name, readings)]
     if not workloads:
         raise Problem(f"{options.readings} has a reading for none of these workloads")
+    page = options.page and Page(options.page, "score")
+
+    def simulate(workload: Workload) -> Score:
+        return Score.of(workload, readings, simulator.run(workload))
+
     with ThreadPoolExecutor(options.jobs) as pool:
-        launches = [stats["kernels"][-1] for stats in pool.map(simulator.run, workloads)]
-    first = launches[0]
-    idle = (first["energy_constant_joules"] + first["energy_static_joules"]
-            ) / first["simulated_seconds"]
-    measured = [readings[workload.name] for workload in workloads]
-    simulated = [replace(reading, watts=launch["mean_power_watts"],
-                         launch_seconds=launch["simulated_seconds"])
-                 for reading, launch in zip(measured, launches)]
-    print("| kernel | measured W | simulated W | error | measured µs | error of time |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for workload, real, ours in zip(workloads, measured, simulated):
-        print(f"| {workload.name} | {real.watts:.0f} | {ours.watts:.0f} "
-              f"| {ours.watts / real.watts - 1:+.1%} | {1e6 * real.launch_seconds:.1f} "
-              f"| {ours.launch_seconds / real.launch_seconds - 1:+.0%} |")
-    print_errors(measured, simulated, readings[AWAKE].watts, idle)
-
-
-def print_errors(measured: Sequence[Reading], simulated: Sequence[Reading], measured_idle: float,
-                 simulated_idle: float) -> None:
-    truths, estimates = [real.watts for real in measured], [ours.watts for ours in simulated]
-
-    def guessed(watts: float) -> float:
-        return mean_error([watts] * len(truths), truths)
-
-    # The best constant is one of the truths, since their mean error is linear between them.
-    constant = min(truths, key=guessed)
-    above = [watts - simulated_idle for watts in estimates]
-    truly_above = [max(watts - measured_idle, 0.1) for watts in truths]
-    slowdowns = [ours.launch_seconds / real.launch_seconds
-                 for real, ours in zip(measured, simulated)]
-    errors = {
-        "average power": mean_error(estimates, truths),
-        f"guessing the best constant, {constant:.0f} W": guessed(constant),
-        f"power above idle, {measured_idle:.0f} W": mean_error(above, truly_above),
-        "energy of a launch": mean_error([w * s for w, s in zip(estimates, slowdowns)], truths),
-        "average power, given the measured time": mean_error(
-            [simulated_idle + w * s for w, s in zip(above, slowdowns)], truths)}
-    print(f"\n| over {len(truths)} kernels | mean error |\n|---|--:|")
-    for name, error in errors.items():
-        print(f"| {name} | {error:.1%} |")
-    sizes = [abs(estimate / truth - 1) for estimate, truth in zip(estimates, truths)]
-    print(f"\nAverage power: the median error is {median(sizes):.1%}, "
-          f"the worst {max(sizes):.1%}.")
+        text = tables(list(pool.map(simulate, workloads)))
+    print(text)
+    if page:
+        page.write(text)
 
 
 def parse_options() -> argparse.Namespace:
@@ -217,6 +187,7 @@ def parse_options() -> argparse.Namespace:
     for command in fitting, scoring:
         command.add_argument("readings", type=Path)
         command.add_argument("--gpu", default="h100", help="a preset or a config file")
+        command.add_argument("--page", type=Path, help="a page like docs/power.md, to update")
         command.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)),
                              choices=range(1, 1025), metavar="N", help="simulations at a time")
     scoring.add_argument("lists", type=Path, nargs="+", help="such as applications.txt")

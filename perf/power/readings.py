@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -25,6 +26,7 @@ class Workload:
     launch: int  # which of the command's launches, from 0
     command: tuple[str, ...]
     folder: Path | None = None  # to run it in
+    group: str = ""  # the set that it is scored with
 
 
 @dataclass
@@ -36,13 +38,17 @@ class Reading:
 
 
 def read_workloads(path: Path, programs: Path) -> list[Workload]:
-    workloads = []
+    workloads, group = [], ""
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
         try:
-            if words := shlex.split(line, comments=True):
+            words = shlex.split(line, comments=True)
+            if heading := re.fullmatch(r"\[(\w+)]", " ".join(words)):
+                group = heading[1]
+            elif words:
                 name, launch, program, *arguments = words
                 program = str((path.parent if "/" in program else programs).absolute() / program)
-                workloads.append(Workload(name, int(launch), (program, *arguments), path.parent))
+                workloads.append(
+                    Workload(name, int(launch), (program, *arguments), path.parent, group))
         except ValueError:
             raise Problem(f"{path}:{number}: expected 'NAME LAUNCH PROGRAM ARGUMENTS'") from None
     return workloads
