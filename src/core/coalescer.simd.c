@@ -33,6 +33,14 @@ static ALWAYS_INLINE unsigned greatest_depth(const struct bank_depths *depths) {
     return depth;
 }
 
+static ALWAYS_INLINE uint32_t union_of(const row *sets, lane_mask lanes) {
+    uint32_t all = sets->u32[lowest_bit(lanes)];
+    if (lanes & (lanes - 1))
+        FOR_EACH_LANE (lane)
+            all |= sets->u32[lane] & -(lanes >> lane & 1);
+    return all;
+}
+
 // `operations` is as for struct line_access.
 static ALWAYS_INLINE void coalesce_span(struct trace_access *access, uint64_t start, uint64_t end,
                                         unsigned operations) {
@@ -81,10 +89,7 @@ static ALWAYS_INLINE void coalesce_lanes(struct trace_access *access, const stru
             line.operations = most_lanes_alike(&at->low, lanes);
         } else {
             // Elements are aligned, so two conflict just when their first words do.
-            uint32_t wanted = 0;
-            FOR_EACH_BIT (lane, lanes)
-                wanted |= banks.u32[lane];
-            add_banks(&depths, wanted);
+            add_banks(&depths, union_of(&banks, lanes));
             line.operations = rest ? 0 : greatest_depth(&depths);
         }
         trace_add_line(access, line);

@@ -67,10 +67,23 @@ void l1_attach(struct l1 *l1, l1_completion *complete, void *owner) {
     state_of(l1)->owner = owner;
 }
 
-struct host_bytes l1_tag_storage(const struct l1 *l1) {
-    const struct cache *cache = &state_of((struct l1 *)l1)->controller.cache;
-    return cache->sets ? (struct host_bytes){cache->sets, cache->sets + cache_bytes(cache->shape)}
-                       : (struct host_bytes){0};
+static struct host_bytes host_bytes_of(const void *start, size_t bytes) {
+    return start ? (struct host_bytes){start, (const char *)start + bytes} : (struct host_bytes){0};
+}
+
+// All of a pool, unless little of it is in use.
+#define BUSY_POOL_BYTES(pool) \
+    host_bytes_of((pool).items, 4 * (pool).free_count < 3 * (pool).capacity \
+                                    ? (pool).capacity * sizeof *(pool).items \
+                                    : 0)
+
+void l1_host_parts(const struct l1 *l1, struct host_bytes parts[L1_HOST_PARTS]) {
+    const struct l1_state *state = state_of((struct l1 *)l1);
+    const struct controller *controller = &state->controller;
+    parts[0] = BUSY_POOL_BYTES(controller->links);
+    parts[1] = BUSY_POOL_BYTES(state->pending);
+    parts[2] = host_bytes_of(controller->cache.sets, cache_bytes(controller->cache.shape));
+    parts[3] = BUSY_POOL_BYTES(controller->misses);
 }
 
 void l1_invalidate(struct l1 *l1) {

@@ -81,11 +81,13 @@ static inline uint64_t l1_next_event(const struct l1 *l1) {
 
 void l1_advance(struct l1 *l1, uint64_t now);
 
-// Where the host keeps the tags, for prefetching.
+// Where the host keeps the bulk of what the next quantum will use, for prefetching. A part may be
+// empty.
+enum { L1_HOST_PARTS = 4 };
 struct host_bytes {
     const char *start, *end;
 };
-struct host_bytes l1_tag_storage(const struct l1 *l1);
+void l1_host_parts(const struct l1 *l1, struct host_bytes parts[L1_HOST_PARTS]);
 
 // Forgets all that is not dirty, in constant time, at a launch's start or an acquire.
 void l1_invalidate(struct l1 *l1);
