@@ -196,7 +196,9 @@ def draft_gpu_memory(draft: Draft) -> None:
 
 def draft_host(draft: Draft) -> None:
     ns = draft["gpu.clock_mhz"] / 1000  # cycles in one
-    draft.read("launch.blocks_per_cycle", "block.interval_256",
+    draft.read("launch.blocks_per_cycle", "block.first_wave_sm_interval device.sms",
+               lambda interval, sms: round(sms / interval, 2))
+    draft.read("launch.ends_per_cycle", "block.interval_256",
                lambda interval: round(1 / (interval * ns), 3))
     draft.remainder("launch.block_latency", "block.replacement_32")
     draft.remainder("launch.gap", "launch.empty", 1 / ns)

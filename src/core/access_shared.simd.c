@@ -1,6 +1,7 @@
 // Shared memory: private to the SM and written in place, behind banks of 4 bytes.
 
 #include "core/addresses.h"
+#include "core/detour.h"
 
 enum { BANK_BYTES = 4 };
 
@@ -68,13 +69,8 @@ static void update_lanes(const struct uop *op, struct registers *registers, char
     }
 }
 
-// The banks have no floating-point or 64-bit arithmetic, so such an atomic is a loop that loads,
-// compares and stores. Of the lanes that meet in a bank, one succeeds on each trip.
+// A load, and a compare-and-swap. Of the lanes that meet in a bank, one succeeds on each trip.
 enum { PASSES_PER_TRIP = 3 };
-
-static bool is_compare_swap_loop(const struct uop *op) {
-    return op->join < ATOMIC_EXCHANGE && op->type != ATOMIC_U32 && op->type != ATOMIC_S32;
-}
 
 void SIMD(access_shared)(const struct uop *op, struct warp *warp, const struct addresses *at) {
     char *memory = warp->block->shared;
@@ -87,7 +83,7 @@ void SIMD(access_shared)(const struct uop *op, struct warp *warp, const struct a
     if (UNLIKELY(op->flags & ACCESS_STRONG) && op->dst_count)
         warp->polled = true;
     bool atomic = op->opcode == UOP_ATOMIC;
-    if (UNLIKELY(atomic) && is_compare_swap_loop(op) && at->lanes) {
+    if (UNLIKELY(is_compare_swap_loop(op)) && at->lanes) {
         // Wide elements pass through the banks a part of the warp at a time, but in one trip.
         unsigned bytes = MAX(op->target, BANK_BYTES);
         warp->swap_trips = SIMD(deepest_bank)(at, bytes, warp->sm->config->shared_banks, true);

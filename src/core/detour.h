@@ -5,6 +5,7 @@
 // stage needs to know nothing of it.
 #pragma once
 
+#include "isa/access.h"
 #include "isa/execute.h"
 #include "isa/lanes.h"
 
@@ -44,6 +45,13 @@ static inline enum detour slow_path_of(enum opcode opcode) {
     case UOP_DSQRT: return DETOUR_ROOT;
     default: return NO_DETOUR;
     }
+}
+
+// The banks of shared memory have no floating-point or 64-bit arithmetic, so such an atomic is a
+// loop that loads, compares and stores.
+static inline bool is_compare_swap_loop(const struct uop *op) {
+    return op->opcode == UOP_ATOMIC && op->join < ATOMIC_EXCHANGE && op->type != ATOMIC_U32 &&
+           op->type != ATOMIC_S32;
 }
 
 // Whether a source is zero, subnormal, infinite or not a number in any of `lanes`.

@@ -69,5 +69,5 @@ void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle);
 uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters);
 
 // Parameters and dimensions are operands, which never miss. On the hardware each line of them does,
-// once on each SM, and an SM's first warps wait this long in its place.
+// once on each SM, and no op reads one until this long after the SM's first block starts.
 uint32_t fetch_first_constants_cycles(const struct kernel *kernel, const struct config *config);

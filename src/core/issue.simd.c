@@ -178,7 +178,7 @@ static NOINLINE void handle_side_events(struct sm *sm) {
         retest_suspended(sm);
     while (sm_next_arrival_cycle(sm) <= sm->now) {
         uint64_t warps = sm_start_block(sm);
-        schedule_warps(sm, warps, moment(MAX(sm->now, sm->fetch.constants_cycle), STALL_FETCH));
+        schedule_warps(sm, warps, moment(sm->now, STALL_FETCH));
     }
     if (sm->throttled && l1_accepts_from(sm->l1) <= sm->now)
         unthrottle(sm);

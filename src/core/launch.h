@@ -54,6 +54,7 @@ struct launch {
 
     // Set by the GPU.
     uint64_t start_cycle, end_cycle;
+    uint64_t drain_cycles; // by which its last writes delayed its end
     struct counters counters;
     struct fault fault;
 };

@@ -110,6 +110,8 @@ static struct timed_op price_alone(const struct step *step, const struct config 
     unsigned jump_cycles = slots - 1 + config->sm_jump_latency;
     if (info->effect == EFFECT_BRANCH && step->op.opcode != UOP_BRANCH)
         jump_cycles += config->sm_call_latency;
+    if (is_compare_swap_loop(&step->op))
+        jump_cycles = 0; // it runs on into its first trip
     unsigned pipe_cycles = MAX(demand.turns * interval, least_interval(&step->op, config));
     return (struct timed_op){
         .latency_cycles = MIN(latency, UINT16_MAX),
@@ -298,8 +300,13 @@ void price_ops(struct program *program, const bool *entries, const struct config
     space_accesses(program, config);
     for (uint32_t pc = 0; pc < program->kernel->op_count; pc++) {
         struct timed_op *timed = &program->timed[pc];
-        if (program->steps[pc].op.opcode == UOP_STORE)
+        const struct uop *op = &program->steps[pc].op;
+        if (op->opcode == UOP_STORE)
             protect_store(program, entries, pc, config);
+        // A jump takes two turns in its pipe, and a loop's branch nearly always jumps.
+        if (op->opcode == UOP_BRANCH && (op->guard == ALWAYS || op->target <= pc) &&
+            timed->issue_slots)
+            timed->pipe_cycles += config->pipe_control_interval;
         if (timed->pipe == PIPE_FP64)
             read_doubles(program, pc, config);
         if (config->pipe_imul_shares_fma)

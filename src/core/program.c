@@ -93,12 +93,27 @@ static void add_wait(struct dependency_scan *scan, struct timed_op *timed, unsig
     }
 }
 
+static bool reads_launch_constant(const struct kernel *kernel, const struct uop *op) {
+    for (unsigned index = 0; index < op->src_count; index++) {
+        operand source = uop_src(op, index);
+        if (operand_bank(source) != BANK_CONSTANT)
+            continue;
+        enum constant_kind kind = kernel->constants[operand_index(source)].kind;
+        if (kind == CONSTANT_PARAMETER || kind == CONSTANT_LAUNCH)
+            return true;
+    }
+    return false;
+}
+
 static void list_dependencies(struct dependency_scan *scan, const struct kernel *kernel,
                               const struct uop *op, struct timed_op *timed) {
     unsigned wait_count = 0;
     timed->guard = slot_of(kernel, op->guard);
     for (unsigned index = 0; index < op->dst_count + op->src_count; index++)
         add_wait(scan, timed, &wait_count, slot_of(kernel, op->operands[index]));
+    // The wait is short and comes once, so it is not worth a longer list.
+    if (wait_count < INLINE_WAITS && reads_launch_constant(kernel, op))
+        add_wait(scan, timed, &wait_count, SLOT_LAUNCH_CONSTANTS);
 
     uint32_t result = new_value(scan);
     for (unsigned index = 0; index < INLINE_WRITES; index++)

@@ -23,11 +23,12 @@ struct step {
     bool meets_again; // a branch whose lanes, if they part, pass a convergence barrier
 };
 
-// A scoreboard has a slot for each register and predicate, after these two.
-enum { SLOT_ALWAYS_READY, SLOT_DISCARD, FIRST_SLOT };
+// A scoreboard has a slot for each register and predicate, after these. The last stands for the
+// launch's parameters and dimensions.
+enum { SLOT_ALWAYS_READY, SLOT_DISCARD, SLOT_LAUNCH_CONSTANTS, FIRST_SLOT };
 enum { INLINE_WAITS = 4, INLINE_WRITES = 2 };
 
-// What the issue stage needs of an op. Short lists are padded with the two slots above.
+// What the issue stage needs of an op. Short lists are padded with the first two slots.
 struct timed_op {
     uint16_t guard, waits[INLINE_WAITS], writes[INLINE_WRITES];
     uint16_t latency_cycles;
@@ -57,7 +58,7 @@ struct program {
     uint32_t *first_more; // by op: where its further waits, then its further writes, are in those
     uint32_t slot_count;
     uint32_t first_code_line, code_lines;
-    uint32_t start_cycles; // for which an SM's first warps wait for their constants
+    uint32_t start_cycles; // from an SM's first block until it has the launch's constants
     // The ops that the user was warned about. Written only by the commit.
     bool *warned;
     op_handler **unchecked; // by op, with --check memory: the handler that it had before

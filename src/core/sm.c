@@ -95,6 +95,8 @@ static void start_warp(struct sm *sm, struct block *block, const struct block_ar
 
     warp->next = warp->timed = program->timed;
     warp->scoreboard = (uint64_t *)tail;
+    if (sm->gpu->timed)
+        warp->scoreboard[SLOT_LAUNCH_CONSTANTS] = moment(sm->fetch.constants_cycle, STALL_FETCH);
     warp->start_cycle = sm->now;
     warp->grid = grid;
     const struct warp_choice *traced = &grid->launch->traced;
@@ -206,6 +208,8 @@ void sm_retire_warp(struct sm *sm, struct warp *warp) {
     struct block *block = warp->block;
     struct counters *counters = warp_counters(warp);
     uint64_t end_cycle = MAX(sm->now + 1, warp->settled_cycle);
+    if (warp->write_cycle)
+        end_cycle = MAX(end_cycle, warp->write_cycle + 1 + sm->config->sm_store_exit_latency);
     block->end_cycle = MAX(block->end_cycle, end_cycle);
     if (sm->gpu->timed)
         counters->resident_warp_cycles += sm->now - warp->start_cycle;

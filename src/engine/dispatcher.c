@@ -24,6 +24,8 @@ void dispatcher_set_lookahead(struct dispatcher *dispatcher, uint32_t lookahead)
     dispatcher->block_latency_cycles = lookahead ? MAX(config->launch_block_latency, lookahead) : 0;
     dispatcher->block_interval_ticks =
         lookahead ? (uint64_t)(TICKS_PER_CYCLE / config->launch_blocks_per_cycle) : 0;
+    dispatcher->release_interval_ticks =
+        lookahead ? (uint64_t)(TICKS_PER_CYCLE / config->launch_ends_per_cycle) : 0;
 }
 
 void dispatcher_free(struct dispatcher *dispatcher) {
@@ -50,9 +52,30 @@ void dispatcher_note_end(struct dispatcher *dispatcher, unsigned sm, const struc
     *ARRAY_INSERT(dispatcher->releases, place) = release;
 }
 
+// When a release is taken, if the dispatcher is free for it from `tick`.
+static uint64_t release_tick(const struct release *release, uint64_t tick) {
+    return MAX(tick, release->cycle * TICKS_PER_CYCLE);
+}
+
 static uint64_t next_release_cycle(const struct dispatcher *dispatcher) {
     size_t done = dispatcher->releases_done;
-    return done < dispatcher->releases.count ? dispatcher->releases.items[done].cycle : NEVER;
+    if (done == dispatcher->releases.count)
+        return NEVER;
+    return release_tick(&dispatcher->releases.items[done], dispatcher->next_release_tick) /
+           TICKS_PER_CYCLE;
+}
+
+uint64_t dispatcher_end_backlog_cycles(const struct dispatcher *dispatcher, uint64_t end_cycle) {
+    uint64_t last_cycle = end_cycle + dispatcher->block_latency_cycles;
+    uint64_t free_tick = dispatcher->next_release_tick, tick = 0;
+    for (size_t index = dispatcher->releases_done;
+         index < dispatcher->releases.count &&
+         dispatcher->releases.items[index].cycle <= last_cycle;
+         index++) {
+        tick = release_tick(&dispatcher->releases.items[index], free_tick);
+        free_tick = tick + dispatcher->release_interval_ticks;
+    }
+    return MAX(tick / TICKS_PER_CYCLE, last_cycle) - last_cycle;
 }
 
 static void drop_done_releases(struct dispatcher *dispatcher) {
@@ -69,6 +92,8 @@ static void release_until(struct dispatcher *dispatcher, uint64_t cycle) {
     while (next_release_cycle(dispatcher) <= cycle) {
         struct release *release = &dispatcher->releases.items[dispatcher->releases_done++];
         struct sm_load *load = &dispatcher->loads[release->sm];
+        dispatcher->next_release_tick = release_tick(release, dispatcher->next_release_tick) +
+                                        dispatcher->release_interval_ticks;
         load->blocks--;
         load->taken.warps -= release->footprint.warps;
         load->taken.registers -= release->footprint.registers;

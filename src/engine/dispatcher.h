@@ -1,5 +1,6 @@
 // The block dispatcher. It runs between epochs, on one thread, and gives the SMs the blocks that
 // start in the next one. A launch gets blocks only when every launch ahead of it has none left.
+// It starts blocks at one rate, and takes note of their ends at another.
 #pragma once
 
 #include "config/registry.h"
@@ -12,7 +13,8 @@ struct dispatch {
     struct grid *grid;
     uint64_t first_block_cycle;
     uint64_t blocks_to_start, blocks_to_end;
-    uint64_t last_end_cycle;
+    uint64_t last_block_cycle; // the latest end of a block
+    uint64_t last_end_cycle;   // or of a write
     uint64_t overlap_at_start; // gpu.overlap
     uint32_t next_index[3];
 };
@@ -37,7 +39,8 @@ struct dispatcher {
     block_scheduler *place;
     uint32_t block_latency_cycles;
     uint64_t block_interval_ticks, next_tick; // a tick is 1/TICKS_PER_CYCLE of a cycle
-    ARRAY(struct dispatch *) queue;           // those with blocks to start, the first served first
+    uint64_t release_interval_ticks, next_release_tick;
+    ARRAY(struct dispatch *) queue; // those with blocks to start, the first served first
     ARRAY(struct release {
         uint64_t cycle;
         uint32_t sm;
@@ -62,6 +65,8 @@ void dispatcher_free(struct dispatcher *dispatcher);
 
 void dispatcher_add(struct dispatcher *dispatcher, struct dispatch *dispatch);
 void dispatcher_note_end(struct dispatcher *dispatcher, unsigned sm, const struct block_end *end);
+// For how long after `end_cycle` it is still busy with the blocks that have ended by then.
+uint64_t dispatcher_end_backlog_cycles(const struct dispatcher *dispatcher, uint64_t end_cycle);
 
 // Gives out the next block that starts in [now, end); false if there is none.
 bool dispatcher_next_block(struct dispatcher *dispatcher, uint64_t now, uint64_t end, unsigned *sm,

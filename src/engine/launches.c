@@ -54,6 +54,7 @@ void gpu_resume_at(struct gpu *gpu, struct gpu_bookmark bookmark) {
 
 void gpu_submit(struct gpu *gpu, struct launch *launch) {
     launch->start_cycle = launch->end_cycle = MAX(launch->ready_cycle, gpu->now);
+    launch->drain_cycles = 0;
     launch->untimed |= gpu->options.functional;
     launch->counters = (struct counters){0};
     launch->fault.kind = FAULT_NONE;
@@ -141,7 +142,11 @@ static void finish(struct gpu *gpu, struct dispatch *dispatch) {
     launch->end_cycle = MAX(gpu->now, launch->start_cycle);
     if (gpu->sm_shared.timed) {
         counters_add(&gpu->sampler.finished, &launch->counters);
-        launch->end_cycle = dispatch->last_end_cycle + gpu->config.launch_end_latency;
+        uint64_t blocks_end =
+            dispatch->last_block_cycle +
+            dispatcher_end_backlog_cycles(&gpu->dispatcher, dispatch->last_block_cycle);
+        launch->drain_cycles = MAX(dispatch->last_end_cycle, blocks_end) - blocks_end;
+        launch->end_cycle = blocks_end + launch->drain_cycles + gpu->config.launch_end_latency;
         launch->counters.cycles = launch->end_cycle - launch->start_cycle;
         launch->counters.overlap_cycles = MIN(
             (gpu->overlap - dispatch->overlap_at_start) / OVERLAP_UNIT, launch->counters.cycles);
@@ -156,8 +161,10 @@ static void finish(struct gpu *gpu, struct dispatch *dispatch) {
 
 void launches_note_end(struct gpu *gpu, unsigned sm, const struct block_end *end) {
     struct dispatch *dispatch = &gpu->slots[end->grid->slot];
-    if (end->frees_room)
+    if (end->frees_room) {
         dispatcher_note_end(&gpu->dispatcher, sm, end);
+        dispatch->last_block_cycle = MAX(dispatch->last_block_cycle, end->cycle);
+    }
     if (end->frees_room && gpu->options.note_block && gpu->sm_shared.timed)
         gpu->options.note_block(
             gpu->options.runtime, end->grid->launch,
@@ -175,7 +182,8 @@ void launches_abort(struct gpu *gpu, const struct launch *culprit) {
     size_t first_aborted = gpu->finished.count;
     for (unsigned slot = 0; slot < LAUNCH_SLOTS; slot++) {
         struct dispatch *dispatch = &gpu->slots[slot];
-        dispatch->last_end_cycle = MAX(gpu->now, dispatch->first_block_cycle);
+        dispatch->last_block_cycle = dispatch->last_end_cycle =
+            MAX(gpu->now, dispatch->first_block_cycle);
         if (!dispatch->grid)
             continue;
         for (unsigned sm = 0; gpu->sm_shared.timed && sm < gpu->config.sm_count; sm++)

@@ -312,6 +312,7 @@ struct work *kernel_call_finish(struct context *context, struct launch *launch) 
     record(context, running);
     work->start_cycle = launch->start_cycle;
     work->end_cycle = launch->end_cycle;
+    work->overlap_cycles = MIN(launch->drain_cycles, context->config.launch_gap);
     if (running->workspace)
         allocation_drop(context, running->workspace);
     free(running);

@@ -36,12 +36,17 @@ struct work *work_create(struct context *context, struct operation operation) {
     return work;
 }
 
+static void wait_for_end(struct work *work, const struct work *earlier) {
+    uint64_t overlap = work->operation.kind == OPERATION_KERNEL ? earlier->overlap_cycles : 0;
+    work->ready_cycle = MAX(work->ready_cycle, earlier->end_cycle - overlap);
+}
+
 void work_follow(struct work *work, struct work *earlier) {
     if (!work_is_done(earlier)) {
         work->blockers++;
         ARRAY_PUSH(earlier->followers, work);
     } else if (earlier) {
-        work->ready_cycle = MAX(work->ready_cycle, earlier->end_cycle);
+        wait_for_end(work, earlier);
     }
 }
 
@@ -68,7 +73,7 @@ static void finish(struct context *context, struct work *work) {
 
     context->queue.now = MAX(context->queue.now, work->end_cycle);
     ARRAY_FOR_EACH (follower, work->followers) {
-        (*follower)->ready_cycle = MAX((*follower)->ready_cycle, work->end_cycle);
+        wait_for_end(*follower, work);
         work_commit(context, *follower);
     }
     ARRAY_FREE(work->followers);

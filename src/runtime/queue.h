@@ -16,6 +16,7 @@ struct work {
     ARRAY(struct work *) followers;
     struct work *next_ready;
     uint64_t ready_cycle, start_cycle, end_cycle;
+    uint64_t overlap_cycles; // a kernel's last, in which the gap before the next one can pass
 
     uint64_t index; // a kernel's among launches, from 0; a dumped copy's among those, from 1
     uint64_t stream_id;

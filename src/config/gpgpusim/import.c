@@ -44,6 +44,7 @@ static void import_gpu(struct importer *importer) {
     set_number(importer, OPTION_CLUSTERS, "sm.count",
                clusters * number_of(importer, OPTION_CLUSTER_CORES));
     set_number(importer, OPTION_CLUSTERS, "launch.blocks_per_cycle", clusters);
+    set_number(importer, OPTION_CLUSTERS, "launch.ends_per_cycle", 1024);
     copy_number(importer, OPTION_LAUNCH_LATENCY, "launch.latency");
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.end_latency", 0);
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.gap", 0);

@@ -134,10 +134,9 @@ void import_sm(struct importer *importer) {
     set_number(importer, OPTION_SCHEDULERS, "pipe.memory_warp_interval", 1);
     // GPGPU-Sim has none of these delays.
     static const char *const absent[] = {
-        "pipe.fp64_crossing_latency", "pipe.wide_conversion_latency",
-        "pipe.store_read_latency",    "pipe.imul_shares_fma",
-        "sm.double_read_cycles",      "sm.wide_address_latency",
-        "sm.system_fence_latency",    "icache.second_step"};
+        "pipe.fp64_crossing_latency", "pipe.wide_conversion_latency", "pipe.store_read_latency",
+        "pipe.imul_shares_fma",       "sm.double_read_cycles",        "sm.wide_address_latency",
+        "sm.system_fence_latency",    "sm.store_exit_latency",        "icache.second_step"};
     for (size_t index = 0; index < COUNT_OF(absent); index++)
         set_number(importer, OPTION_SCHEDULERS, absent[index], 0);
     set_number(importer, OPTION_SCHEDULERS, "shared.headroom", 1);

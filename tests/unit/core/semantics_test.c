@@ -58,8 +58,8 @@ Test(semantics, lanes_meet_again_after_nested_branches_and_loops) {
 }
 
 Test(semantics, a_lock_within_a_warp_makes_progress_under_every_scheduler) {
-    const char *settings[] = {"sm.scheduler=gto", "sm.scheduler=oldest",
-                              "sm.scheduler=two_level;sm.scheduler_warps=1",
+    const char *settings[] = {"sm.scheduler=gto", "sm.scheduler=oldest_block",
+                              "sm.scheduler=oldest", "sm.scheduler=two_level;sm.scheduler_warps=1",
                               "sm.scheduler=warp_limiting;sm.scheduler_warps=1"};
     // The youngest thread goes first, so every other must leave it room to.
     struct rig rig = {

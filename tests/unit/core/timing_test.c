@@ -3,6 +3,7 @@
 #include "rig.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 #define NO_FETCH "icache.perfect=true;"
 
@@ -84,21 +85,47 @@ Test(timing, the_coalescer_counts_sectors) {
                      cases[index].sectors, "%s", cases[index].body);
 }
 
-Test(timing, code_that_outgrows_the_instruction_cache_misses_on_every_turn) {
-    struct rig rig = {.body = "mov.u32 %r2, 0; again:",
-                      .repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
-                      .repeats = 256, // 4 KiB
-                      .ending = "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 10; @%p1 bra again;",
-                      .settings = "icache.size=8KiB"};
-    cr_expect_lt(rig_run(rig).counters.icache_misses, 40);
-    rig.settings = "icache.size=1KiB";
-    cr_expect_geq(rig_run(rig).counters.icache_misses, 320);
+// Word n becomes the time at which warp n of the grid ends its run of dependent ops.
+static struct rig_result end_times(const char *settings) {
+    return rig_run((struct rig){.repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
+                                .repeats = 250,
+                                .ending =
+                                    "mov.u32 %r2, %clock; shr.u32 %r3, %r0, 5;"
+                                    "mad.lo.u32 %r3, %r1, 8, %r3;"
+                                    "mad.wide.u32 %d2, %r3, 4, %d0; st.global.u32 [%d2], %r2;",
+                                .blocks = 2,
+                                .threads = 8 * WARP_SIZE,
+                                .settings = settings});
+}
+
+Test(timing, the_oldest_block_goes_first_and_its_warps_keep_together) {
+    // Four warps are enough to fill the one sub-core.
+    struct rig_result fair =
+        end_times(NO_FETCH "sm.count=1;sm.sub_cores=1;sm.scheduler=oldest_block");
+    cr_expect_lt(abs((int)(fair.words[7] - fair.words[0])), 100);
+    cr_expect_geq(fair.words[8], fair.words[0] + 8 * 250);
+    struct rig_result greedy = end_times(NO_FETCH "sm.count=1;sm.sub_cores=1;sm.scheduler=gto");
+    cr_expect_geq(greedy.words[7], greedy.words[0] + 4 * 250 - 100);
+}
+
+Test(timing, sub_cores_share_a_full_load_store_unit_evenly) {
+    struct rig_result result =
+        rig_run((struct rig){.body = "mov.u32 %r2, tile; and.b32 %r3, %r0, 31;"
+                                     "mad.lo.u32 %r2, %r3, 32, %r2;",
+                             .repeated = "st.volatile.shared.u32 [%r2], %r0;",
+                             .repeats = 200,
+                             .ending = "mov.u32 %r2, %clock; st.global.u32 [%d1], %r2;",
+                             .threads = 4 * WARP_SIZE,
+                             .settings = NO_FETCH});
+    // Each warp's stores take 1,600 cycles of the banks.
+    cr_expect_lt(abs((int)(result.words[3 * WARP_SIZE] - result.words[0])), 200);
 }
 
 Test(timing, every_issue_slot_is_accounted_for_under_every_scheduler) {
     const char *settings[] = {"sm.scheduler=lrr",
                               "sm.scheduler=gto",
                               "sm.scheduler=oldest",
+                              "sm.scheduler=oldest_block",
                               "sm.scheduler=two_level;sm.scheduler_warps=2",
                               "sm.scheduler=warp_limiting;sm.scheduler_warps=2",
                               "sm.register_banks=2;sm.operand_collectors=1"};

@@ -31,6 +31,13 @@ Test(dispatcher, blocks_start_at_the_configured_rate) {
     cr_expect_eq(cycles_of(2000, settings) - cycles_of(1000, settings), 4000);
 }
 
+Test(dispatcher, a_launch_ends_when_the_last_of_its_blocks_has_been_noted) {
+    // All of the smaller grid is on the GPU at once.
+    const char *settings = "icache.perfect=true;launch.ends_per_cycle=0.125";
+    cr_expect_eq(cycles_of(1000, settings) - cycles_of(1, settings), 999 * 8);
+    cr_expect_eq(cycles_of(9000, settings) - cycles_of(1000, settings), 8000 * 8);
+}
+
 Test(dispatcher, a_block_is_replaced_after_the_block_latency) {
     uint64_t quick = cycles_of(11, "sm.count=1;sm.max_blocks=1;launch.block_latency=200");
     uint64_t slow = cycles_of(11, "sm.count=1;sm.max_blocks=1;launch.block_latency=333");

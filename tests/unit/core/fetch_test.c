@@ -1,0 +1,110 @@
+// Each expected figure is worked out from the settings beside it.
+
+#include "rig.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+
+// Each of these can issue in the cycle after the last.
+#define FOUR_OPS \
+    "fma.rn.f32 %f1, %f1, %f0, %f0; fma.rn.f32 %f2, %f2, %f0, %f0;" \
+    "fma.rn.f32 %f3, %f3, %f0, %f0; fma.rn.f32 %f4, %f4, %f0, %f0;"
+#define ONE_LINE FOUR_OPS FOUR_OPS
+// A jump over eight lines.
+#define ONE_JUMP \
+    "{ @%p2 bra over;" ONE_LINE ONE_LINE ONE_LINE ONE_LINE ONE_LINE ONE_LINE ONE_LINE ONE_LINE \
+    "over: fma.rn.f32 %f5, %f0, %f0, %f0; }"
+
+struct turn {
+    double cycles, first_misses, second_misses;
+};
+
+// What one more turn of a warm loop adds.
+static struct turn turn_of(const char *repeated, unsigned repeats, unsigned blocks,
+                           const char *settings) {
+    struct counters counters[2];
+    for (unsigned run = 0; run < 2; run++) {
+        char ending[128];
+        snprintf(ending, sizeof ending,
+                 "add.u32 %%r2, %%r2, 1; setp.lt.u32 %%p1, %%r2, %u; @%%p1 bra again;",
+                 4 + 10 * run);
+        counters[run] =
+            rig_run((struct rig){.body = "mov.u32 %r2, 0; setp.lt.u32 %p2, %r1, 9; again:",
+                                 .repeated = repeated,
+                                 .repeats = repeats,
+                                 .ending = ending,
+                                 .blocks = blocks,
+                                 .settings = settings})
+                .counters;
+    }
+    return (struct turn){
+        (double)(counters[1].cycles - counters[0].cycles) / 10,
+        (double)(counters[1].icache_misses - counters[0].icache_misses) / 10,
+        (double)(counters[1].icache_second_misses - counters[0].icache_second_misses) / 10};
+}
+
+Test(fetch, lru_loses_every_line_of_a_set_that_is_one_too_full) {
+    // 16 sets. The loop's own instructions and its alignment add two lines.
+    const char *settings = "icache.size=8KiB;icache.ways=4;icache.prefetch_lines=0";
+    cr_expect_eq(turn_of(ONE_LINE, 62, 1, settings).first_misses, 0);
+    cr_expect_eq(turn_of(ONE_LINE, 62 + 3, 1, settings).first_misses, 3 * 5);
+    cr_expect_eq(turn_of(ONE_LINE, 62 + 16, 1, settings).first_misses, 16 * 5);
+}
+
+Test(fetch, a_run_of_code_comes_at_the_rate_of_the_lines_in_flight) {
+    const char *settings = "icache.size=4KiB;icache.second_latency=60;icache.lines_in_flight=3;"
+                           "icache.second_step=15";
+    for (unsigned sms = 1; sms <= 3; sms++) {
+        double more = turn_of(ONE_LINE, 200, sms, settings).cycles -
+                      turn_of(ONE_LINE, 100, sms, settings).cycles;
+        cr_expect_float_eq(more / 100, (60 + 15 * (sms - 1)) / 3.0, 0.1, "%u SMs", sms);
+    }
+}
+
+Test(fetch, a_jump_pays_for_each_level_that_it_misses) {
+#define SETTINGS "icache.latency=7;icache.second_latency=50;icache.prefetch_lines=0;"
+    double in_buffer = turn_of(ONE_JUMP, 20, 1,
+                               SETTINGS "icache.buffer_size=16KiB;"
+                                        "icache.instruction_size=8")
+                           .cycles;
+    cr_expect_eq(in_buffer, turn_of(ONE_JUMP, 20, 1, "icache.perfect=true").cycles);
+    // The jump back is one more.
+    double in_first = turn_of(ONE_JUMP, 20, 1, SETTINGS "icache.buffer_size=1KiB").cycles;
+    cr_expect_eq(in_first - in_buffer, 21 * 7);
+    struct turn in_second = turn_of(ONE_JUMP, 20, 1, SETTINGS "icache.size=512");
+    cr_expect_geq(in_second.cycles - in_first, 21 * 50);
+    cr_expect_leq(in_second.cycles - in_first, in_second.first_misses * 50);
+#undef SETTINGS
+}
+
+Test(fetch, lines_that_a_jump_skips_are_fetched_too) {
+    double none = turn_of(ONE_JUMP, 20, 1,
+                          "icache.size=8KiB;icache.buffer_size=1KiB;"
+                          "icache.prefetch_lines=0")
+                      .first_misses;
+    double five = turn_of(ONE_JUMP, 20, 1,
+                          "icache.size=8KiB;icache.buffer_size=1KiB;"
+                          "icache.prefetch_lines=5")
+                      .first_misses;
+    cr_expect_lt(none, 20);
+    cr_expect_geq(five, 20 * 5);
+}
+
+Test(fetch, what_a_launch_prefetched_can_be_evicted) {
+    const char *settings = "icache.size=2KiB;icache.second_size=16KiB;icache.launch_prefetch=8KiB";
+    cr_expect_eq(turn_of(ONE_LINE, 120, 1, settings).second_misses, 0);
+    cr_expect_geq(turn_of(ONE_LINE, 200, 1, settings).second_misses, 200);
+}
+
+Test(fetch, the_smallest_caches_starve_no_warp) {
+    struct rig rig = {.repeated = ONE_JUMP ONE_LINE "bar.sync 0;",
+                      .body = "setp.lt.u32 %p2, %r0, 512;",
+                      .repeats = 8,
+                      .ending = "st.global.u32 [%d1], 7;",
+                      .threads = 1024,
+                      .settings = "icache.size=128;icache.second_size=1KiB;icache.second_ways=1;"
+                                  "icache.launch_prefetch=0;icache.prefetch_lines=64"};
+    struct rig_result result = rig_run(rig);
+    cr_expect_eq(result.fault.kind, FAULT_NONE, "%s", result.fault.message);
+    cr_expect_eq(result.words[1023], 7);
+}
