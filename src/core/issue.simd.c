@@ -3,6 +3,7 @@
 #include "core/burst.h"
 #include "core/handlers.h"
 #include "core/load_store_unit.h"
+#include "core/warm_up.h"
 
 // Takes warps that cannot issue before `cycle` out of the running.
 static ALWAYS_INLINE void postpone(struct sm *sm, uint64_t warps, uint64_t cycle) {
@@ -93,6 +94,7 @@ static NOINLINE void execute_sampled_burst(struct sm *sm, struct warp *warp) {
 }
 
 static NOINLINE void execute_burst(struct sm *sm, struct warp *warp) {
+    prefetch_registers(warp);
     if (UNLIKELY(toggles_sample_next(&sm->toggles)))
         execute_sampled_burst(sm, warp);
     else
@@ -190,24 +192,15 @@ static ALWAYS_INLINE uint64_t next_cycle(const struct sm *sm) {
     return sm->ready ? sm->now + 1 : MAX(next, sm->now + 1);
 }
 
-// The other SMs have pushed this one out of the host's cache. Its misses overlap if they come at
-// once.
-static void prefetch_awake_warps(const struct sm *sm) {
-    uint64_t awake = sm->running & ~(sm->blocked | sm->draining);
-    FOR_EACH_BIT (slot, awake)
-        __builtin_prefetch(sm->warps[slot]);
-    FOR_EACH_BIT (slot, awake)
-        prefetch_warp(sm->warps[slot]);
-}
-
 uint64_t SIMD(sm_run_timed)(struct sm *sm, uint64_t end) {
-    prefetch_awake_warps(sm);
+    struct warm_up warm = warm_up_begin(sm->worker->next_sm);
     l1_begin_quantum(sm->l1, &sm->worker->context);
     plan_side_events(sm);
     for (;;) {
         uint64_t now = next_cycle(sm);
         if (now >= end)
             return now;
+        warm_up_turn(&warm);
         sm->now = now;
         if (now >= sm->side_event_cycle)
             handle_side_events(sm);

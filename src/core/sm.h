@@ -31,6 +31,7 @@ struct sm_shared {
 struct sm_worker {
     struct worker_context context;
     struct page_pool pool;
+    const struct sm *next_sm; // that it alone will run next, if that is known; see core/warm_up.h
 };
 
 struct block_arrival {

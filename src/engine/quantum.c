@@ -19,6 +19,8 @@ static uint64_t run_tasks(struct gpu *gpu, struct task_range range, struct sm_wo
     uint64_t work = 0;
     for (unsigned task = range.first; task < range.end; task++) {
         unsigned unit = gpu->tasks[task];
+        bool sm_follows = task + 1 < range.end && gpu->tasks[task + 1] < gpu->config.sm_count;
+        worker->next_sm = sm_follows ? gpu->sms[gpu->tasks[task + 1]] : NULL;
         units_run(gpu, unit, worker);
         double started = *clock;
         *clock = measured_seconds(gpu);
