@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator
 
-MEASUREMENTS = Path(__file__).with_name("h100-rodinia.csv")
+# Each set's file has a column that tells workloads of one name apart.
+VARIANT_COLUMNS = {"rodinia": "size", "other": "suite"}
 PROFILER_CYCLES = 2600  # that Nsight Compute adds to each launch
 SUITE_SIZES = {"rodinia": "small", "rodinia-large": "large"}
 # No change to the model is chosen by looking at these programs.
-SET_ASIDE = {"b+tree", "dwt2d", "dwt2d_97", "heartwall", "huffman", "lavaMD", "nn",
-             "particlefilter_float", "srad_v1"}
+SET_ASIDE = {
+    "rodinia": {"b+tree", "dwt2d", "dwt2d_97", "heartwall", "huffman", "lavaMD", "nn",
+                "particlefilter_float", "srad_v1"},
+    # Every third by name.
+    "other": {"3dconv", "bicg", "convolutionSeparable", "cutcp", "fdtd2d", "gesummv", "histogram",
+              "md5hash", "mvt", "scan", "sort", "syr2k", "transpose"},
+}
 
-Key = tuple[str, str]  # workload and size
+Key = tuple[str, str]  # workload, and its size or suite
 
 
 class InputError(Exception):
@@ -40,14 +46,15 @@ def percent_error(simulated: int, hardware: int) -> float:
 
 @dataclass(frozen=True)
 class Workload:
+    measured_set: str
     name: str
-    size: str
+    variant: str
     launches: list[Launch]
     measured_launches: int
 
     @property
     def set_aside(self) -> bool:
-        return self.name in SET_ASIDE
+        return self.name in SET_ASIDE[self.measured_set]
 
     def sums(self, counter: str) -> tuple[int, int]:
         return (sum(getattr(launch.simulated, counter) for launch in self.launches),
@@ -64,11 +71,11 @@ class Workload:
         return 100 * (hits[0] / max(sectors[0], 1) - hits[1] / sectors[1]) if sectors[1] else None
 
 
-def read_measurements() -> dict[Key, list[dict[str, str]]]:
+def read_measurements(measured_set: str) -> dict[Key, list[dict[str, str]]]:
     rows: dict[Key, list[dict[str, str]]] = {}
-    with MEASUREMENTS.open(newline="") as file:
+    with Path(__file__).with_name(f"h100-{measured_set}.csv").open(newline="") as file:
         for row in csv.DictReader(file):
-            rows.setdefault((row["workload"], row["size"]), []).append(row)
+            rows.setdefault((row["workload"], row[VARIANT_COLUMNS[measured_set]]), []).append(row)
     return rows
 
 
@@ -82,8 +89,8 @@ def read_json(path: Path) -> Any:
 def find_statistics(folder: Path) -> Iterator[tuple[Key, Path]]:
     if not (folder / "study.json").exists():
         for path in sorted(folder.glob("*.*/stats.json")):
-            name, size = path.parent.name.rsplit(".", 1)
-            yield (name, size), path
+            name, variant = path.parent.name.rsplit(".", 1)
+            yield (name, variant), path
         return
     study = read_json(folder / "study.json")
     if study["suite"] not in SUITE_SIZES or len(study["configs"]) != 1:
@@ -99,7 +106,7 @@ def pair_launches(path: Path, rows: list[dict[str, str]]) -> Iterator[Launch]:
         shape = [[int(row[f"{part}_{axis}"]) for axis in "xyz"] for part in ("grid", "block")]
         if [kernel["grid"], kernel["block"]] != shape:
             raise InputError(f"{path}: launch {row['launch']} has another shape than the H100's "
-                             f"{row['kernel']}; use the inputs of perf/rodinia/make_inputs.py")
+                             f"{row['kernel']}; use the inputs that docs/accuracy.md gives")
         if kernel["timed"]:
             counters = "warp_instructions", "l1_load_sectors", "l1_load_hits"
             yield Launch(Counts(kernel["cycles"], *(kernel[name] for name in counters)),
@@ -109,15 +116,17 @@ def pair_launches(path: Path, rows: list[dict[str, str]]) -> Iterator[Launch]:
 
 def read_workloads(folders: list[Path]) -> list[Workload]:
     """Those with a launch that both sides have. A later folder's run replaces an earlier one's."""
-    measurements = read_measurements()
+    measurements = {key: (measured_set, rows) for measured_set in VARIANT_COLUMNS
+                    for key, rows in read_measurements(measured_set).items()}
     paths: dict[Key, Path] = {}
     for folder in folders:
         found = {key: path for key, path in find_statistics(folder) if key in measurements}
         if not found:
             raise InputError(f"{folder} has no finished run of a measured workload; give a study's "
-                             "folder, or one that holds NAME.SIZE/stats.json")
+                             "folder, or one that holds NAME.SIZE/stats.json or "
+                             "NAME.SUITE/stats.json")
         paths |= found
-    workloads = [Workload(*key, list(pair_launches(path, measurements[key])),
-                          len(measurements[key])) for key, path in paths.items()]
+    workloads = [Workload(measured_set, *key, list(pair_launches(paths[key], rows)), len(rows))
+                 for key, (measured_set, rows) in measurements.items() if key in paths]
     return sorted((workload for workload in workloads if workload.launches),
-                  key=lambda each: (each.set_aside, each.name.lower(), each.size != "small"))
+                  key=lambda each: (each.set_aside, each.name.lower(), each.variant != "small"))

@@ -54,7 +54,7 @@ def correlation_plot(workloads: list[Workload]) -> str:
     for workload in workloads:
         simulated, hardware = workload.sums("cycles")
         parts.append(marker(x(hardware), y(simulated), workload.set_aside,
-                            f"{workload.name} {workload.size}"))
+                            f"{workload.name} {workload.variant}"))
     for row, name in enumerate(("Used for tuning", "Set aside")):
         parts += [marker(LEFT + 20, TOP + 20 + 20 * row, bool(row)),
                   text(LEFT + 32, TOP + 24 + 20 * row, name, "start")]

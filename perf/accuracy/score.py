@@ -1,15 +1,16 @@
 #!/usr/bin/env python3
-"""Scores simulated Rodinia runs against an H100, on the launches that both have."""
+"""Scores simulated runs against an H100, on the launches that both have."""
 
 import argparse
 import sys
 from pathlib import Path
 from typing import Callable, Iterable
 
-from launches import InputError, Workload, percent_error, read_workloads
+from launches import VARIANT_COLUMNS, InputError, Workload, percent_error, read_workloads
 from plot import correlation_plot
 
-BEGIN, END = "<!-- scores: written by perf/accuracy/score.py -->", "<!-- end of scores -->"
+BEGIN, END = "<!-- {} scores: written by perf/accuracy/score.py -->", "<!-- end of scores -->"
+PLOTTED_SET = "rodinia"
 LONG_LAUNCH_CYCLES = 20000
 
 
@@ -26,7 +27,7 @@ def worst(workloads: list[Workload]) -> str:
     if not workloads:
         return "-"
     workload = max(workloads, key=lambda each: abs(each.error("cycles") or 0))
-    return f"{signed(workload.error('cycles'))} ({workload.name} {workload.size})"
+    return f"{signed(workload.error('cycles'))} ({workload.name} {workload.variant})"
 
 
 def long_launches(workloads: list[Workload]) -> str:
@@ -60,7 +61,7 @@ def workload_table(workloads: list[Workload]) -> str:
     return table(
         ["Workload", "Launches", "H100 cycles", "Cycles", "Instructions", "L1 sectors",
          "L1 hit rate"],
-        ([f"{each.name} {each.size}", f"{len(each.launches)} of {each.measured_launches}",
+        ([f"{each.name} {each.variant}", f"{len(each.launches)} of {each.measured_launches}",
           f"{each.sums('cycles')[1]:,}", signed(each.error("cycles")),
           signed(each.error("warp_instructions")), signed(each.error("l1_load_sectors")),
           signed(each.hit_rate_error(), "")] for each in workloads))
@@ -76,22 +77,25 @@ def scores(workloads: list[Workload], figure: str = "") -> str:
             f"### Set aside\n\n{workload_table(set_aside)}")
 
 
-def write_page(page: Path, workloads: list[Workload]) -> None:
-    before, begin, rest = page.read_text().partition(BEGIN)
+def write_page(page: Path, measured_set: str, workloads: list[Workload]) -> None:
+    before, begin, rest = page.read_text().partition(BEGIN.format(measured_set))
     _, end, after = rest.partition(END)
     if not begin or not end:
-        raise InputError(f"{page} needs the lines {BEGIN} and {END}")
-    plot = page.with_suffix(".svg")
-    plot.write_text(correlation_plot(workloads))
-    figure = f"![Simulated against measured cycles, for each workload]({plot.name})\n\n"
-    page.write_text(f"{before}{BEGIN}\n\n{scores(workloads, figure)}\n{END}{after}")
+        raise InputError(f"{page} needs the lines {BEGIN.format(measured_set)} and {END}")
+    figure = ""
+    if measured_set == PLOTTED_SET:
+        plot = page.with_suffix(".svg")
+        plot.write_text(correlation_plot(workloads))
+        figure = f"![Simulated against measured cycles, for each workload]({plot.name})\n\n"
+    page.write_text(f"{before}{begin}\n\n{scores(workloads, figure)}\n{END}{after}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", metavar="FOLDER", type=Path, nargs="+",
                         help="a study of rodinia or rodinia-large, or a folder that holds "
-                             "NAME.SIZE/stats.json; a later one's runs replace an earlier one's")
+                             "NAME.SIZE/stats.json or, for the other suites, "
+                             "NAME.SUITE/stats.json; a later one's runs replace an earlier one's")
     parser.add_argument("--page", type=Path, help="also write the scores into this Markdown page, "
                                                   "and the plot beside it")
     arguments = parser.parse_args()
@@ -99,11 +103,14 @@ def main() -> None:
         workloads = read_workloads(arguments.folders)
         if not workloads:
             raise InputError("no launch was timed; run in timing mode")
-        if arguments.page:
-            write_page(arguments.page, workloads)
+        for measured_set in VARIANT_COLUMNS:
+            members = [each for each in workloads if each.measured_set == measured_set]
+            if members and arguments.page:
+                write_page(arguments.page, measured_set, members)
+            if members:
+                print(f"## {measured_set}\n\n{scores(members)}")
     except (InputError, OSError) as error:
         sys.exit(f"score.py: {error}")
-    print(scores(workloads), end="")
 
 
 if __name__ == "__main__":

@@ -137,6 +137,7 @@ static bool free_some_lanes(struct warp *warp) {
 }
 
 static void arrive(struct warp *warp) {
+    INVARIANT(warp->join != NO_JOIN_INDEX);
     struct join *join = &warp->joins[warp->join];
     join->arrived |= warp->active;
     warp->active = 0;

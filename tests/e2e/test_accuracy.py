@@ -1,4 +1,4 @@
-"""The script that scores Rodinia runs against the H100's measurements."""
+"""The script that scores runs against the H100's measurements."""
 
 import csv
 import json
@@ -11,11 +11,12 @@ from harness import ROOT, Result, execute
 ACCURACY = ROOT / "perf" / "accuracy"
 
 
-def write_run(folder: Path, name: str, cycle_ratio: float, first_grid: int | None = None) -> None:
+def write_run(folder: Path, name: str, cycle_ratio: float, first_grid: int | None = None,
+              suite: str = "") -> None:
     """Statistics equal to the hardware's, but for their cycles and an untimed last launch."""
-    with (ACCURACY / "h100-rodinia.csv").open() as file:
+    with (ACCURACY / ("h100-other.csv" if suite else "h100-rodinia.csv")).open() as file:
         rows = [row for row in csv.DictReader(file)
-                if (row["workload"], row["size"]) == (name, "small")]
+                if row["workload"] == name and row.get("size") != "large"]
     kernels = [{"grid": [first_grid or int(row["grid_x"]), int(row["grid_y"]), int(row["grid_z"])],
                 "block": [int(row[f"block_{axis}"]) for axis in "xyz"],
                 "timed": row is not rows[-1],
@@ -23,8 +24,9 @@ def write_run(folder: Path, name: str, cycle_ratio: float, first_grid: int | Non
                 **{key: int(row[key])
                    for key in ("warp_instructions", "l1_load_sectors", "l1_load_hits")}}
                for row in rows]
-    (folder / f"{name}.small").mkdir()
-    (folder / f"{name}.small" / "stats.json").write_text(json.dumps({"kernels": kernels}))
+    run = folder / f"{name}.{suite or 'small'}"
+    run.mkdir()
+    (run / "stats.json").write_text(json.dumps({"kernels": kernels}))
 
 
 def score(folder: Path, *arguments: object, status: int = 0) -> Result:
@@ -43,6 +45,19 @@ def test_scores_go_into_the_page(folder: Path) -> None:
     assert "| lud small | 45 of 46 |" in text and "| bfs small |" not in text, text
     assert "## Method" in text, text
     assert len(ElementTree.parse(folder / "page.svg").findall(".//{*}title")) == 2
+
+
+def test_other_suites_have_tables_of_their_own(folder: Path) -> None:
+    write_run(folder, "3mm", 1.1, suite="polybench")
+    write_run(folder, "sort", 0.7, suite="shoc")
+    page = folder / "page.md"
+    original = (ROOT / "docs" / "accuracy.md").read_text()
+    page.write_text(original)
+    score(folder, "--page", page)
+    rodinia, other = page.read_text().split("## Other suites")
+    assert original.startswith(rodinia)
+    assert "| Cycles | 20.0% | 10.0% | 30.0% |" in other, other
+    assert "| 3mm polybench | 2 of 3 |" in other and "| gemm polybench |" not in other, other
 
 
 def test_other_inputs_are_refused(folder: Path) -> None:
