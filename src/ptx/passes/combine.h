@@ -6,6 +6,17 @@
 
 op_rewrite combine_address, combine_addition, combine_logic, combine_sign;
 
+static inline bool is_plain_compare(const struct uop *op) {
+    return op && is_compare(op) && op->dst_count == 1 &&
+           uop_src(op, op->src_count - 1U) == ALWAYS &&
+           !(op->flags & (ARITH_COMBINE_OR | ARITH_COMBINE_XOR));
+}
+
+static inline uint8_t inverse_comparison(const struct uop *compare) {
+    bool of_integers = compare->opcode == UOP_ICOMPARE || compare->opcode == UOP_ICOMPARE64;
+    return compare->mode ^ (of_integers ? COMPARE_ORDERED : COMPARE_ORDERED | COMPARE_UNORDERED);
+}
+
 // Whether the value, of one word or two, is `*rest` plus a literal.
 bool split_sum(const struct rewriter *r, const operand *value, unsigned words, const operand **rest,
                int64_t *number);

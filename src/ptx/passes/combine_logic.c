@@ -74,19 +74,11 @@ static bool merge_logic(struct rewriter *r, struct uop *op, unsigned index) {
     return true;
 }
 
-static bool is_plain_compare(const struct uop *op) {
-    return op && is_compare(op) && op->dst_count == 1 &&
-           uop_src(op, op->src_count - 1U) == ALWAYS &&
-           !(op->flags & (ARITH_COMBINE_OR | ARITH_COMBINE_XOR));
-}
-
 static void become_compare(struct rewriter *r, struct uop *op, const struct uop *compare,
                            bool inverted, operand other, uint16_t combination) {
-    bool of_integers = compare->opcode == UOP_ICOMPARE || compare->opcode == UOP_ICOMPARE64;
-    uint8_t outcomes = of_integers ? COMPARE_ORDERED : COMPARE_ORDERED | COMPARE_UNORDERED;
     become(r, op, compare->opcode, source_list(compare));
     sources_of(op)[op->src_count - 1] = other;
-    op->mode = inverted ? compare->mode ^ outcomes : compare->mode;
+    op->mode = inverted ? inverse_comparison(compare) : compare->mode;
     op->flags = compare->flags | combination;
 }
 

@@ -18,6 +18,8 @@ enum {
     SIGNS = 6,            // of a division's sources and result
     DIVISOR_SIGN = 2,     // those of them that a literal does without
     TEXTURE_HANDLE = 2,   // ULDC or R2UR, and UMOV, in each block that uses it
+    UNIFORM_GUARD = 1,    // VOTEU, if they are guarded
+    CARRY = 1,            // into the high word, which the address of a constant does not have
     SECOND_RESULT = 3,    // a quotient, given the remainder, or the other way round
 };
 
@@ -32,6 +34,7 @@ struct charges {
     struct holding *reciprocals; // by variable, then by constant
     const struct uop *division;  // the block's last
     operand texture;             // likewise
+    bool *names_bank;            // by variable
 
     struct block *block;
     uint32_t expiry;       // the first block that can be reached without passing this one
@@ -125,14 +128,23 @@ static void charge_division(struct charges *c, struct uop *op) {
         RECIPROCAL);
 }
 
+static void charge_handle(struct charges *c, struct uop *op) {
+    if (uop_src(op, 0) == c->texture)
+        return;
+    charge(op, TEXTURE_HANDLE + (op->guard == ALWAYS ? 0 : UNIFORM_GUARD));
+    if (op->guard == ALWAYS)
+        c->texture = uop_src(op, 0);
+}
+
 static void charge_op(struct charges *c, struct uop *op) {
     if (op->opcode == UOP_IDIV || op->opcode == UOP_IREM)
         charge_division(c, op);
     for (unsigned index = 0; index < op->dst_count; index++)
         c->reciprocals[variable_of(uop_dst(op, index))].expiry = 0;
+    if (op->opcode == UOP_IADD64 && c->names_bank[variable_of(uop_dst(op, 1))])
+        charge(op, -CARRY);
     if (fetches_texels(op)) {
-        charge(op, uop_src(op, 0) == c->texture ? 0 : TEXTURE_HANDLE);
-        c->texture = uop_src(op, 0);
+        charge_handle(c, op);
         return;
     }
     charge_bank_reads(c, op);
@@ -146,6 +158,16 @@ static void charge_op(struct charges *c, struct uop *op) {
         load_once(c, &unguarded, &c->descriptor, DESCRIPTOR_SETUP);
     c->descriptor.since = UINT32_MAX; // it is never loaded again
     charge(op, unguarded.extra_instructions);
+}
+
+// By variable: whether it is the high word of a constant's address.
+static bool *find_bank_words(const struct function *function) {
+    bool *names_bank = allocate(function->variable_count, sizeof *names_bank);
+    FOR_EACH_BLOCK (block, function)
+        ARRAY_FOR_EACH (op, block->ops)
+            if (op->opcode == UOP_LOAD && op->mode == SPACE_CONSTANT)
+                names_bank[variable_of(uop_src(op, 1))] = true;
+    return names_bank;
 }
 
 static bool only_exits(const struct block *block) {
@@ -191,6 +213,7 @@ static bool is_innermost(const uint32_t *loop_ends, uint32_t first) {
 void charge_overheads(struct function *function) {
     size_t constants = function->lowering->constants.count;
     struct charges c = {.function = function,
+                        .names_bank = find_bank_words(function),
                         .constants = allocate(constants, sizeof(struct holding)),
                         .reciprocals =
                             allocate(function->variable_count + constants, sizeof(struct holding))};
@@ -227,6 +250,7 @@ void charge_overheads(struct function *function) {
     ARRAY_FREE(open);
     free(loop_ends);
     free(converges);
+    free(c.names_bank);
     free(c.constants);
     free(c.reciprocals);
 }

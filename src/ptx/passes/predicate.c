@@ -1,4 +1,5 @@
 // If-conversion. The limits are those found by giving ptxas arms of growing length.
+#include "ptx/passes/combine.h"
 #include "ptx/passes/liveness.h"
 #include "ptx/passes/passes.h"
 
@@ -76,13 +77,19 @@ static void add_count(struct conversion *c, const struct uop *origin, operand co
     ARRAY_PUSH(c->head->ops, counter);
 }
 
+static uint16_t take_counts(struct block *block) {
+    uint16_t count = 0;
+    ARRAY_FOR_EACH (op, block->ops) {
+        count += op->ptx_instructions;
+        op->ptx_instructions = 0;
+    }
+    return count;
+}
+
 static void move_arm(struct conversion *c, struct block *arm, const struct uop *branch,
                      operand condition) {
     uint16_t count = condition == branch->guard ? branch->ptx_if_active : 0;
-    if (arm)
-        ARRAY_FOR_EACH (op, arm->ops)
-            count += op->ptx_instructions;
-    add_count(c, branch, condition, count);
+    add_count(c, branch, condition, count + (arm ? take_counts(arm) : 0));
     if (!arm)
         return;
     ARRAY_FOR_EACH (op, arm->ops) {
@@ -94,10 +101,77 @@ static void move_arm(struct conversion *c, struct block *arm, const struct uop *
         }
         notes_of(op)->overwrites = fresh;
         op->guard = condition;
-        op->ptx_instructions = 0;
         ARRAY_PUSH(c->head->ops, *op);
     }
     arm->ops.count = 0;
+}
+
+// Whether the block only works out a further condition for going to `common`, in a few ops whose
+// results `common` does not need. The last of them is a compare that nothing else reads.
+static bool is_further_test(struct conversion *c, const struct block *block,
+                            const struct block *common) {
+    enum { MAX_TEST = 5 };
+    const struct uop *branch = terminator_of(block);
+    if (block->predecessors.count != 1 || !branch || branch->opcode != UOP_BRANCH ||
+        branch->ptx_if_active || (block->targets[0] == common) == (block->next == common) ||
+        block->ops.count < 2 || block->ops.count > MAX_TEST + 1 || !is_plain_compare(branch - 1) ||
+        variable_of(uop_dst(branch - 1, 0)) != variable_of(branch->guard))
+        return false;
+    set_to_live_out(&c->in_use, block);
+    if (set_has(&c->in_use, variable_of(branch->guard)))
+        return false;
+    set_to_live_in(&c->in_use, common);
+    unsigned instructions = 0, counted = branch->ptx_instructions;
+    for (const struct uop *op = block->ops.items; op < branch; op++) {
+        bool reads_constant = op->opcode == UOP_LOAD && op->mode == SPACE_CONSTANT;
+        if (op->guard != ALWAYS || op->ptx_if_active || !(is_pure(op) || reads_constant) ||
+            (op + 1 < branch && op->dst_count && operand_is_predicate(uop_dst(op, 0))))
+            return false;
+        for (unsigned index = 0; index < op->dst_count; index++)
+            if (set_has(&c->in_use, variable_of(uop_dst(op, index))))
+                return false;
+        instructions += opcode_table[op->opcode].instructions;
+        counted += op->ptx_instructions;
+    }
+    return instructions <= MAX_TEST && counted < UINT16_MAX / 2;
+}
+
+// `a || b` takes one branch: lanes for which the head's predicate says to go on overwrite it with
+// b.
+static bool merge_condition(struct conversion *c, struct block *head) {
+    struct uop *last = terminator_of(head);
+    if (!last || last->opcode != UOP_BRANCH || head->next->index <= head->index ||
+        !is_further_test(c, head->next, head->targets[0]))
+        return false;
+    struct block *test = head->next;
+    struct uop branch = *last, *further = terminator_of(test), *compare = further - 1;
+    set_to_live_out(&c->in_use, head);
+    if (set_has(&c->in_use, variable_of(branch.guard)))
+        return false;
+    c->head = head;
+    last->ptx_if_active = 0;
+    erase_op(last);
+    add_count(c, &branch, branch.guard, branch.ptx_if_active);
+    add_count(c, &branch, operand_not(branch.guard), take_counts(test));
+    operand guard = test->next == head->targets[0] ? operand_not(branch.guard) : branch.guard;
+    if (operand_bank(guard) != operand_bank(further->guard))
+        compare->mode = inverse_comparison(compare);
+    *destinations_of(compare) = OPERAND(BANK_PREDICATE, variable_of(guard));
+    further->guard = guard;
+    ARRAY_FOR_EACH (op, test->ops) {
+        if (op == compare || op->opcode == UOP_LOAD) {
+            op->guard = operand_not(branch.guard);
+            notes_of(op)->overwrites = op != compare;
+        }
+        ARRAY_PUSH(head->ops, *op);
+    }
+    test->ops.count = 0;
+    head->next = test->next;
+    head->targets = test->targets;
+    head->live_out.count = 0;
+    ARRAY_FOR_EACH (variable, test->live_out)
+        ARRAY_PUSH(head->live_out, *variable);
+    return true;
 }
 
 static void convert(struct conversion *c, struct block *head) {
@@ -133,6 +207,12 @@ void predicate_branches(struct function *function) {
     struct conversion c = {.function = function,
                            .in_use = new_variable_set(function),
                            .changed = allocate(function->blocks.count, sizeof(bool))};
+    bool merged = false;
+    FOR_EACH_BLOCK (block, function)
+        while (merge_condition(&c, block))
+            merged = true;
+    if (merged)
+        update_graph(function);
     FOR_EACH_BLOCK (block, function)
         convert(&c, block);
     free_variable_set(&c.in_use);

@@ -69,6 +69,15 @@ Test(passes, guards_do_not_nest) {
         1);
 }
 
+Test(passes, a_short_second_condition_shares_the_first_branch) {
+#define EITHER(second) \
+    LOAD_FLOATS "mov.f32 %f5, %f0; setp.eq.u32 %p0, %r0, 3; @%p0 bra L;" second \
+                "setp.lt.f32 %p1, %f4, %f3; @%p1 bra L; nanosleep.u32 1; L:" KEEP
+    cr_expect_eq(count_ops(EITHER("mul.f32 %f4, %f1, %f2;"), UOP_BRANCH), 1);
+    cr_expect_eq(count_ops(EITHER("ld.shared.f32 %f4, [tile];"), UOP_BRANCH), 2);
+    cr_expect_eq(count_ops(EITHER(STEP "mul.f32 %f4, %f1, %f5;"), UOP_BRANCH), 2, "%%f5 is kept");
+}
+
 static bool branches_before_loading(const char *body) {
     struct kernel *kernel = rig_lower(&(struct rig){.body = body, .optimise = true});
     const struct uop *op = kernel->code;

@@ -165,10 +165,22 @@ static void expand(struct generator *g, const char *pattern) {
 
 static void write_statements(struct generator *g, unsigned count);
 
+// One term of an `||`, with a predicate that nothing else reads.
+static void write_condition(struct generator *g, unsigned label) {
+    expand(g, below(g, 2) ? "and.b32 %r20, R, 7; setp.lt.s32 %p6, %r20, S;"
+                          : "setp.gt.f32 %p6, F, F;");
+    fprintf(g->out, "@%s%%p6 bra L%u;\n", below(g, 2) ? "!" : "", label);
+}
+
 static void write_branch(struct generator *g, bool has_else) {
     unsigned label = g->labels += 2;
-    expand(g, "@Q");
-    fprintf(g->out, "bra L%u;\n", label);
+    unsigned conditions = below(g, 4);
+    if (!conditions) {
+        expand(g, "@Q");
+        fprintf(g->out, "bra L%u;\n", label);
+    }
+    while (conditions--)
+        write_condition(g, label);
     write_statements(g, below(g, 5));
     if (has_else)
         fprintf(g->out, "bra L%u;\n", label + 1);
