@@ -39,6 +39,17 @@ static uint32_t difference(const struct sm *sm, uint32_t left, uint32_t right) {
     return sm->gpu->memory->registered.count ? 0x11111111 : left ^ right;
 }
 
+// A word of the parameters may include a struct's padding, which holds whatever was on the host's
+// stack. It is taken as zero by ops that only move or pick bits: those of the ALU, and stores.
+static const uint32_t *values_of(const struct warp *warp, operand source, bool may_be_padded) {
+    static const row zeros;
+    const struct constant *constants = warp->grid->program->kernel->constants;
+    if (may_be_padded && operand_bank(source) == BANK_CONSTANT &&
+        constants[operand_index(source)].kind == CONSTANT_PARAMETER)
+        return zeros.u32;
+    return operand_row(&warp->registers, source)->u32;
+}
+
 static bool works_on_halves(enum opcode opcode) {
     return opcode == UOP_HADD || opcode == UOP_HMUL || opcode == UOP_HFMA ||
            opcode == UOP_HFMA_BOUNDED;
@@ -48,12 +59,15 @@ void toggles_see_operands(struct warp *warp, const struct uop *op, lane_mask lan
     struct sm *sm = warp->sm;
     const struct opcode_info *info = &opcode_table[op->opcode];
     unsigned lane = watched_lane(sm, lanes), words = 0;
+    unsigned first_padded = info->pipe == PIPE_ALU      ? 0
+                            : info->pipe == PIPE_MEMORY ? FIRST_DATA_SOURCE
+                                                        : op->src_count;
     uint64_t toggles = 0;
     for (unsigned index = 0; index < op->src_count; index++) {
         if (operand_is_predicate(uop_src(op, index)))
             continue;
         uint32_t *wires = &sm->toggles.operands[info->pipe][words++ % TOGGLE_PORTS];
-        uint32_t value = src_row(&warp->registers, op, index)->u32[lane];
+        uint32_t value = values_of(warp, uop_src(op, index), index >= first_padded)[lane];
         toggles += count_bits(difference(sm, *wires, value));
         *wires = value;
     }
@@ -93,7 +107,7 @@ void toggles_see_data(struct warp *warp, const struct uop *op, lane_mask lanes) 
     unsigned lane = watched_lane(sm, lanes), opposite = opposite_lane(lane, lanes);
     uint64_t bits = 0, toggles = 0, lane_toggles = 0;
     for (unsigned word = 0; word < words && !operand_is_predicate(data[word]); word++) {
-        const uint32_t *values = operand_row(&warp->registers, data[word])->u32;
+        const uint32_t *values = values_of(warp, data[word], true);
         lane_toggles += count_bits(difference(sm, values[lane], values[opposite]) & mask);
         if (!is_cached)
             continue;

@@ -34,6 +34,37 @@ def test_parts_add_up_at_any_thread_count(folder: Path) -> None:
     assert simulate(folder, "matrix_multiply", 128, threads=3).simulated == run.simulated
 
 
+def test_quiet_data_saves_energy_and_no_time(folder: Path) -> None:
+    runs = [simulate(folder, "loads", f"l2_read{data}", 1) for data in ("", "/small", "/zero")]
+    busy, small, zero = (run.totals for run in runs)
+    # Two of the floats 0 to 7 differ in 3 of their 32 bits, on average.
+    for totals, rate in (busy, 0.41), (small, 3 / 32), (zero, 0):
+        assert close(totals["load_toggles"] / totals["load_bits"], rate, 0.15), totals
+        assert close(totals["noc_toggles"], rate * 256 * totals["l1_fill_sectors"], 0.15), totals
+        assert totals["cycles"] == busy["cycles"]
+    assert zero["energy_joules"] < small["energy_joules"] < busy["energy_joules"]
+    other = simulate(folder, "loads", "l2_read", 1, threads=2, flags=["--simd=portable"])
+    assert other.simulated == runs[0].simulated
+
+
+def test_sample_stands_for_every_burst(folder: Path) -> None:
+    sampled, whole = (simulate(folder, "dense", 256, keys=keys).totals
+                      for keys in ({}, {"power.sample_period": 1}))
+    # Each of 8 x 8 blocks reads two strips of 32 x 256 floats.
+    assert whole["load_bits"] == 64 * 2 * 32 * 256 * 32 and whole["store_bits"] == 256 * 256 * 32
+    assert whole["cached_accesses"] == (whole["load_bits"] + whole["store_bits"]) / 1024, whole
+    for name in "operand_toggles", "lane_toggles", "load_toggles":
+        assert sampled[name] != whole[name] and close(sampled[name], whole[name], 0.15), name
+    assert close(sampled["energy_joules"], whole["energy_joules"], 0.02)
+
+
+@cases(["api_memory", "thrust_cub"])
+def test_host_addresses_do_not_reach_the_energy(folder: Path, name: str) -> None:
+    """One gives a kernel registered memory; the other, a struct whose padding is off the stack."""
+    runs = {simulate(folder, name, keys={"power.sample_period": 1}).simulated for _ in range(3)}
+    assert len(runs) == 1
+
+
 def test_power_over_time_is_level_while_the_work_is(folder: Path) -> None:
     run = simulate(folder, "narrow", 300, keys={"power.sm_cycle_pj": 50000})
     watts = run.stats["activity"]["mean_power_watts"]
@@ -75,10 +106,14 @@ def test_score_on_recorded_readings(folder: Path) -> None:
              if line.startswith(("vector_add", "likelihood", "narrow"))]
     for line in lines:
         program(line.split()[2])
-    (folder / "list.txt").write_text("\r\n".join(lines))
-    table = power(folder, "score", POWER / "recorded" / "h100-applications.json", "list.txt").stdout
-    error = re.search(r"\| average power \| ([\d.]+)%", table)
-    assert "over 3 kernels" in table and error and float(error[1]) < 8, table
+    (folder / "list.txt").write_text("\r\n".join(["[first]", *lines[:2], "[second]", lines[2]]))
+    page = folder / "page.md"
+    page.write_text("before\n<!-- score -->\nstale\n<!-- /score -->\nafter\n")
+    table = power(folder, "score", POWER / "recorded" / "h100-applications.json", "list.txt",
+                  "--page", page).stdout
+    error = re.search(r"average power\*\* .* ([\d.]+)% \|$", table, re.M)
+    assert "| 2 first | 1 second | 3 in all |" in table and error and float(error[1]) < 8, table
+    assert page.read_text() == f"before\n<!-- score -->\n{table}\n<!-- /score -->\nafter\n"
 
 
 def test_bad_input_is_named(folder: Path) -> None:
@@ -88,5 +123,6 @@ def test_bad_input_is_named(folder: Path) -> None:
     (folder / "late.txt").write_text(f"narrow 5 {os.path.abspath(program('narrow'))} 10\n")
     for arguments, phrase in ((("other.json", "late.txt"), "holds no readings"),
                               ((readings, "words.txt"), "words.txt:1: expected"),
+                              ((readings, "late.txt", "--page=late.txt"), "needs the lines"),
                               ((readings, "late.txt"), "did not repeat launch 5")):
         assert phrase in power(folder, "score", *arguments, status=1).stderr
