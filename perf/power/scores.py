@@ -33,12 +33,14 @@ def mean_error(estimates: Sequence[float], truths: Sequence[float]) -> float:
     return mean(abs(estimate / truth - 1) for estimate, truth in zip(estimates, truths))
 
 
-def summarise(scores: Sequence[Score]) -> dict[str, float]:
+def summarise(scores: Sequence[Score]) -> dict[str, str]:
     truths = [score.measured.watts for score in scores]
     errors = [abs(score.watts / score.measured.watts - 1) for score in scores]
     above = [score.watts - score.idle_watts for score in scores]
     truly_above = [max(score.measured.watts - score.measured_idle_watts, 0.1) for score in scores]
-    return {
+    busy = [error for error, score in zip(errors, scores)
+            if score.measured.watts >= 2 * score.measured_idle_watts]
+    means = {
         "**average power**": mean(errors),
         "its median": median(errors),
         "its worst": max(errors),
@@ -51,6 +53,9 @@ def summarise(scores: Sequence[Score]) -> dict[str, float]:
         "average power, given the measured time": mean_error(
             [score.watts_in_measured_time for score in scores], truths),
         "energy of a launch": mean_error([s.watts * s.slowdown for s in scores], truths)}
+    return {**{name: f"{error:.1%}" for name, error in means.items()},
+            "average power, of kernels at twice idle or more":
+            f"{mean(busy):.1%} ({len(busy)})" if busy else ""}
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -73,7 +78,7 @@ def tables(scores: Sequence[Score]) -> str:
     columns = [*sets.items(), *([("in all", list(scores))] if len(sets) > 1 else [])]
     summaries = [summarise(members) for _, members in columns]
     summary = table(["mean error", *(f"{len(members)} {name}" for name, members in columns)],
-                    [[row, *(f"{each[row]:.1%}" for each in summaries)] for row in summaries[0]])
+                    [[row, *(each[row] for each in summaries)] for row in summaries[0]])
     return "\n\n".join([summary, *(
         table([f"{name} kernel", "measured W", "simulated W", "error", "given the time",
                "measured µs", "error of time"], [kernel_row(score) for score in members])
