@@ -2,6 +2,8 @@
 
 #include "noc/packet.h"
 
+enum { HOME_PAGE_BYTES = 4096 }; // as on an H100
+
 bool address_map_init(struct address_map *map, const struct config *config, struct error *error) {
     const struct hash_policy *hash = registry_choose(&hash_policies, config->dram_channel_hash,
                                                      config, "dram.channel_hash", error);
@@ -16,6 +18,7 @@ bool address_map_init(struct address_map *map, const struct config *config, stru
                              "a split L2 needs a slice in each half; use 2 or more, or set "
                              "l2.split to false");
     map->interleave_shift = highest_bit(config->dram_interleave / LINE_BYTES);
+    map->page_shift = highest_bit(MAX(HOME_PAGE_BYTES / config->dram_interleave, 1));
     map->slice_shift = highest_bit(config->l2_slices_per_channel);
     map->half_shift = config->l2_split;
     indexer_init(&map->channels, config->dram_channels, hash);

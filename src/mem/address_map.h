@@ -9,6 +9,7 @@
 
 struct address_map {
     unsigned interleave_shift; // in lines
+    unsigned page_shift;       // in stripes
     unsigned slice_shift;      // slices in a partition
     unsigned half_shift;       // 1 if the L2 is split
     struct indexer channels, pairs;
@@ -40,11 +41,17 @@ static ALWAYS_INLINE struct line_place address_map_place(const struct address_ma
     return place;
 }
 
-// The half, 0 or 1, that is home to a partition's line, and the half that is near an SM.
-static inline unsigned address_map_home(const struct address_map *map, uint32_t line) {
-    return (line >> map->interleave_shift) * 0x9e3779b1U >> 31 & map->half_shift;
+// The half, 0 or 1, that is home to a line of this slice's partition. Neighbouring channels hold
+// neighbouring stripes, so the home changes once in a page of addresses. A partition's stripes 2n
+// and 2n + 1 have opposite homes and the same sets, so that every set is home to an even share.
+static inline unsigned address_map_home(const struct address_map *map, unsigned slice,
+                                        uint32_t line) {
+    uint32_t stripe = line >> map->interleave_shift;
+    uint32_t place = stripe / 2 * map->channels.count.divisor + (slice >> map->slice_shift);
+    return ((place >> map->page_shift) * 0x9e3779b1U >> 31 ^ stripe) & map->half_shift;
 }
 
+// Pairs of SMs take turns.
 static inline unsigned address_map_near(const struct address_map *map, unsigned sm) {
     return sm / 2 & map->half_shift;
 }

@@ -79,6 +79,7 @@ struct cache_shape {
     uint32_t pool_step;    // in sets, of the hand
     uint32_t bucket_shift; // of a wide set's hash table; 0 if it has none
     uint32_t ignored_bits; // low bits of a line that chose this cache, and so do not choose the set
+    uint32_t above_twin;   // if lines that differ in one bit share a set: that bit and those above
     struct replacement_policy replacement;
     struct indexer indexer;
 };
@@ -123,7 +124,9 @@ int cache_make_room(struct cache *cache, const struct cache_set *set, int way,
 int cache_find_wide(const struct cache_shape *shape, uint32_t *lines, uint32_t line);
 
 static ALWAYS_INLINE uint32_t cache_set_index(const struct cache *cache, uint32_t line) {
-    return indexer_index(&cache->shape->indexer, line >> cache->shape->ignored_bits);
+    const struct cache_shape *shape = cache->shape;
+    line ^= (line ^ line >> 1) & shape->above_twin;
+    return indexer_index(&shape->indexer, line >> shape->ignored_bits);
 }
 
 // As it is stored, which may be unprepared or out of date.

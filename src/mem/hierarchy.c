@@ -64,6 +64,7 @@ void hierarchy_destroy(struct hierarchy *hierarchy) {
         partition_destroy(hierarchy->partitions[index]);
     network_free(&hierarchy->requests);
     network_free(&hierarchy->replies);
+    gpc_ports_free(&hierarchy->l1.gpc_ports);
     free(hierarchy->l2.storage);
     free(hierarchy->l1s);
     free(hierarchy->partitions);
@@ -129,7 +130,8 @@ void hierarchy_note_copy(struct hierarchy *hierarchy, uint64_t simulated_address
         struct line_place place = address_map_place(map, physical_line(line));
         struct partition *partition = hierarchy->partitions[place.slice >> map->slice_shift];
         unsigned slice = place.slice & (partition->slice_count - 1);
-        l2_slice_note_copy(&partition->slices[slice + address_map_home(map, place.line)],
-                           place.line, kind);
+        l2_slice_note_copy(
+            &partition->slices[slice + address_map_home(map, place.slice, place.line)], place.line,
+            kind);
     }
 }

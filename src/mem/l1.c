@@ -33,6 +33,7 @@ struct l1_state {
     uint64_t stopped_since;
     l1_completion *complete;
     void *owner;
+    struct gpc_share share;
     struct port port;
 };
 
@@ -145,7 +146,7 @@ static ALWAYS_INLINE void send_packet(struct l1_state *state, struct packet pack
     packet.line = place.line;
     packet.source = state->sm;
     packet.destination = place.slice + address_map_near(level->map, state->sm);
-    network_send(level->requests, REQUESTS, state->outbox, &state->request_port_free, packet, 0,
+    network_send(level->requests, REQUESTS, state->outbox, &state->request_port_free, packet,
                  &state->counters[packet.launch]);
 }
 
@@ -514,9 +515,13 @@ void l1_advance(struct l1 *l1, uint64_t now) {
     if (l1->next_event > now)
         return;
     do {
-        const struct packet *packet = &port_take(&state->port, state->level->replies, REPLIES,
-                                                 port_next(&state->port), state->counters)
-                                           ->packet;
+        uint64_t cycle = port_next(&state->port);
+        const struct packet *packet =
+            &port_take(&state->port, state->level->replies, REPLIES, cycle, state->counters)
+                 ->packet;
+        uint64_t share_free =
+            gpc_take(&state->level->gpc_ports, &state->share, state->sm, packet->payload, cycle);
+        state->port.free = MAX(state->port.free, share_free);
         note_next_reply(state);
         if (packet->kind <= PACKET_FETCH) {
             fill(state, packet, now);

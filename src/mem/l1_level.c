@@ -73,6 +73,7 @@ bool l1_level_init(struct l1_level *level, const struct config *config, struct e
     level->texture_latency = config->l1_texture_latency;
     indexer_init(&level->tag_banks, config->l1_lines_per_cycle, &hash_xor);
     place_slices(level, config);
+    gpc_ports_init(&level->gpc_ports, level->replies, config);
     level->bytes_per_cycle = divider_of(config->l1_bytes_per_cycle);
     level->queue = config->l1_queue;
     level->pending_writes = config->l1_pending_writes;

@@ -3,6 +3,7 @@
 
 #include "mem/address_map.h"
 #include "mem/controller.h"
+#include "mem/gpc_port.h"
 #include "mem/l1.h"
 #include "noc/network.h"
 
@@ -23,6 +24,7 @@ struct l1_level {
         uint64_t shared_bytes;
         struct cache_shape shape; // of what is left; no sets if nothing is
     } carve_outs[MAX_CARVE_OUTS];
+    struct gpc_ports gpc_ports;
     struct indexer tag_banks;
     int8_t slice_cycles[MAIL_MAX_BOXES]; // by which each L2 slice is farther than the mean
 };

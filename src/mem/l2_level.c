@@ -15,6 +15,8 @@ static bool shape_slices(struct l2_level *level, const struct config *config, st
     cache_shape_init(&level->only_shape, sets, config->l2_ways, level->rules.replacement,
                      level->rules.set_hash);
     level->only_shape.ignored_bits = level->map->slice_shift - level->map->half_shift;
+    if (config->l2_split)
+        level->only_shape.above_twin = UINT32_MAX << level->map->interleave_shift;
     level->shape = &level->only_shape;
     return true;
 }
@@ -33,32 +35,18 @@ static void set_times(struct l2_level *level, const struct config *config) {
     level->link_latency = clock_ceiling(&level->from_sm, config->l2_link_latency);
     level->dram_latency = clock_ceiling(&level->from_sm, config->dram_latency);
     level->atomic_cycles = config->l2_atomic_cycles;
-    level->repeat_ticks[false] = (uint32_t)(config->l2_integer_atomic_cycles * TICKS_PER_CYCLE);
-    level->repeat_ticks[true] = (uint32_t)(config->l2_float_atomic_cycles * TICKS_PER_CYCLE);
+    level->repeat_ticks[false] = (uint32_t)(config->l2_integer_atomic_cycles * CYCLE_TICKS);
+    level->repeat_ticks[true] = (uint32_t)(config->l2_float_atomic_cycles * CYCLE_TICKS);
     level->atomic_latency = config->l2_atomic_latency;
     level->backlog = config->l2_reply_queue;
     level->reply_backlog = clock_ceiling(&level->to_network, config->l2_reply_queue);
     for (uint64_t payload = 0; payload <= LINE_SECTORS; payload++) {
         uint64_t bytes = payload * SECTOR_BYTES;
-        level->port_cycles[payload] = divide_up(MAX(bytes, 1), config->l2_bytes_per_cycle);
+        uint32_t ticks = divide_up(MAX(bytes, 1), config->l2_bytes_per_cycle) * CYCLE_TICKS;
+        double efficiency = bytes < config->l2_bytes_per_cycle ? 1 : config->noc_reply_efficiency;
+        level->port_ticks[payload] = (uint32_t)(ticks / efficiency);
         level->link_cycles[payload] = divide_up(bytes, config->l2_link_bytes_per_cycle);
     }
-}
-
-// A GPC's port is divided evenly among the slices that it asks. With an odd number of GPCs in a
-// split L2, each has SMs in both halves.
-static void share_gpc_ports(struct l2_level *level, const struct config *config) {
-    const struct network *replies = level->replies;
-    if (replies->fabric || !config->noc_gpc_bytes_per_cycle)
-        return;
-    uint64_t slices = replies->senders >> (config->noc_gpcs % 2 ? 0 : level->map->half_shift);
-    for (unsigned payload = 0; payload <= LINE_SECTORS; payload++) {
-        uint64_t bytes = (uint64_t)replies->flits[payload] * config->noc_flit_size;
-        uint64_t ticks = bytes * slices * TICKS_PER_CYCLE / config->noc_gpc_bytes_per_cycle;
-        level->gpc_ticks[payload] = MAX(ticks, TICKS_PER_CYCLE);
-    }
-    for (unsigned sm = 0; sm < config->sm_count; sm++)
-        level->gpc_of_sm[sm] = sm / 2 % config->noc_gpcs;
 }
 
 bool l2_level_init(struct l2_level *level, const struct config *config, struct error *error) {
@@ -71,12 +59,12 @@ bool l2_level_init(struct l2_level *level, const struct config *config, struct e
         return config_refuse(config, "l2.write_policy", error,
                              "the L2 treats local memory as global; choose back, through or evict");
     level->copies_evict_first = config->l2_copies_evict_first;
+    level->writes_wait = config->l2_writes_wait;
     level->merges_writes = config->l2_merges_writes;
     level->merges_reads =
         config->l2_merges_reads && !level->replies->fabric && !level->requests->arbiter.favourite;
     level->dirty_ways = config->l2_dirty_ways;
     level->pending_writes = config->l2_pending_writes;
     set_times(level, config);
-    share_gpc_ports(level, config);
     return shape_slices(level, config, error);
 }

@@ -105,19 +105,6 @@ static ALWAYS_INLINE void send_to_peer(struct l2_slice *slice, enum direction di
     slice->counters[packet.launch].l2_link_sectors += sectors;
 }
 
-// Takes the slice's share of the port of the reply's GPC, and returns when the reply may pass. The
-// share is a mean over a crossing's time, since a burst can use those of other slices.
-static ALWAYS_INLINE uint64_t pass_gpc_port(struct l2_slice *slice, const struct packet *packet,
-                                            bool copy) {
-    const struct l2_level *level = slice->level;
-    uint32_t ticks = level->gpc_ticks[packet->payload];
-    if (!ticks)
-        return 0;
-    uint64_t *free = &slice->gpc_free_tick[level->gpc_of_sm[packet->destination]];
-    *free = MAX(*free, packet->cycle * TICKS_PER_CYCLE) + (copy ? TICKS_PER_CYCLE : ticks);
-    return *free / TICKS_PER_CYCLE - MIN(*free / TICKS_PER_CYCLE, level->replies->latency);
-}
-
 // A `copy` is of the reply just sent, and travels with it.
 static ALWAYS_INLINE void send_to_sm(struct l2_slice *slice, struct packet packet, bool copy,
                                      uint64_t now) {
@@ -128,7 +115,7 @@ static ALWAYS_INLINE void send_to_sm(struct l2_slice *slice, struct packet packe
     if (copy)
         slice->reply_port_free -= level->replies->port_cycles[packet.payload];
     network_send(level->replies, REPLIES, slice->outbox, &slice->reply_port_free, packet,
-                 pass_gpc_port(slice, &packet, copy), &slice->counters[packet.launch]);
+                 &slice->counters[packet.launch]);
     if (slice->reply_port_free > packet.cycle + level->reply_backlog)
         limit_backlog(
             slice, now + clock_floor(&level->from_network, slice->reply_port_free - packet.cycle));
@@ -215,7 +202,7 @@ static NOINLINE void start_atomic(struct l2_slice *slice, struct packet packet, 
     uint64_t repeat_ticks = (uint64_t)level->repeat_ticks[packet.detail / DETAIL_FLOATING] *
                             (packet.detail % DETAIL_FLOATING);
     slice->atomic_free =
-        start + level->atomic_cycles * sectors + divide_up(repeat_ticks, TICKS_PER_CYCLE);
+        start + level->atomic_cycles * sectors + divide_up(repeat_ticks, CYCLE_TICKS);
     limit_backlog(slice, slice->atomic_free);
     packet.cycle = slice->atomic_free + level->atomic_latency;
     *RING_ADD(slice->atomics) = (struct held_request){.packet = packet, .from_peer = from_peer};
@@ -278,6 +265,8 @@ static ALWAYS_INLINE int try_read(struct l2_slice *slice, const struct packet *p
 static ALWAYS_INLINE int try_write(struct l2_slice *slice, const struct packet *packet,
                                    struct lookup *found, bool from_peer, uint64_t now) {
     bool present = found->way != NO_WAY;
+    if (present && found->set.ways[found->way].reserved && slice->level->writes_wait)
+        return -1;
     if (!write_home(slice, packet, packet->detail, found, from_peer, now))
         return -1;
     unsigned sectors = count_sectors(packet->sectors);
@@ -315,7 +304,7 @@ static ALWAYS_INLINE bool try_request(struct l2_slice *slice, const struct packe
     int sectors = -1;
     if (slice->writes_in_flight < level->pending_writes) {
         struct lookup found = controller_look_in(&slice->controller, set, packet->line);
-        if (address_map_home(level->map, packet->line) != slice->half)
+        if (address_map_home(level->map, slice->index, packet->line) != slice->half)
             sectors = try_far(slice, packet, &found, now);
         else if (packet->kind == PACKET_WRITE)
             sectors = try_write(slice, packet, &found, from_peer, now);
@@ -330,7 +319,9 @@ static ALWAYS_INLINE bool try_request(struct l2_slice *slice, const struct packe
     counters->l2_lookups++;
     counters->l2_stall_cycles += stop->stopped ? now - stop->since : 0;
     stop->stopped = false;
-    slice->pipeline_free = now + level->port_cycles[sectors];
+    uint32_t ticks = slice->port_ticks + level->port_ticks[sectors];
+    slice->port_ticks = ticks % CYCLE_TICKS;
+    slice->pipeline_free = now + ticks / CYCLE_TICKS;
     slice->accepts_from = MAX(slice->accepts_from, slice->pipeline_free);
     return true;
 }
@@ -372,6 +363,7 @@ static ALWAYS_INLINE void merge_read(struct l2_slice *slice, const struct packet
     send_to_sm(slice, packet, true, now);
 }
 
+// The port has a buffer of one packet, so it goes on while the pipeline serves the peer.
 static NOINLINE void take_from_network(struct l2_slice *slice, uint64_t now) {
     const struct l2_level *level = slice->level;
     const struct calendar_entry *entry = &slice->stopped_request;
@@ -380,7 +372,10 @@ static NOINLINE void take_from_network(struct l2_slice *slice, uint64_t now) {
         slice->taken++;
         uint64_t accepted = clock_floor(&level->to_network, slice->accepts_from);
         cycle = MAX(port_next(&slice->port), accepted);
+        uint64_t port_free = slice->port.free;
         entry = port_take(&slice->port, level->requests, REQUESTS, cycle, slice->counters);
+        port_free = MAX(port_free, entry->packet.cycle) + slice->port.free - cycle;
+        slice->port.free = MAX(port_free, cycle);
         if (merge_write(slice, &entry->packet, cycle, now))
             return;
     }
@@ -389,8 +384,11 @@ static NOINLINE void take_from_network(struct l2_slice *slice, uint64_t now) {
         return;
     }
     // The slice reads its port by its own clock.
-    uint64_t read = now + level->requests->port_cycles[entry->packet.payload];
-    slice->accepts_from = MAX(slice->accepts_from, read);
+    uint64_t arrival = clock_ceiling(&level->from_network, entry->packet.cycle);
+    slice->request_port_free = MAX(MAX(slice->request_port_free, arrival) +
+                                       level->requests->port_cycles[entry->packet.payload],
+                                   now);
+    slice->accepts_from = MAX(slice->accepts_from, slice->request_port_free);
     if (entry->packet.kind <= PACKET_FETCH && slice->reply_port_free != reply_port_free &&
         level->merges_reads)
         merge_read(slice, &entry->packet, cycle, now);

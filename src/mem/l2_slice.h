@@ -15,8 +15,6 @@
 #include "mem/hierarchy.h"
 #include "noc/port.h"
 
-enum { MOST_GPCS = 16, TICKS_PER_CYCLE = 256 };
-
 // What all slices have in common.
 struct l2_level {
     struct controller_rules rules;
@@ -26,13 +24,11 @@ struct l2_level {
     const struct dram_device *dram;
     uint32_t latency, link_latency, dram_latency, atomic_cycles, atomic_latency;
     uint32_t repeat_ticks[2]; // of an atomic's further update: integer, then floating
-    // A slice's share of a GPC's port, in ticks of the network's clock by payload; 0 for no limit.
-    uint32_t gpc_ticks[LINE_SECTORS + 1];
-    uint8_t gpc_of_sm[MAIL_MAX_BOXES];
     uint32_t dirty_ways;
     uint32_t pending_writes, backlog, reply_backlog; // the last in network cycles
-    uint8_t port_cycles[LINE_SECTORS + 1], link_cycles[LINE_SECTORS + 1]; // by sectors
-    bool copies_evict_first, merges_writes, merges_reads;
+    uint32_t port_ticks[LINE_SECTORS + 1];           // these two by sectors
+    uint8_t link_cycles[LINE_SECTORS + 1];
+    bool copies_evict_first, writes_wait, merges_writes, merges_reads;
     struct clock_ratio from_sm, to_sm, from_network, to_network, to_dram, from_dram;
     struct clock_ratio sm_to_dram, dram_to_sm;
     char *storage; // for each slice in turn
@@ -61,8 +57,9 @@ struct l2_slice {
 
     uint64_t pipeline_free, accepts_from; // the second also waits for backlogs to shrink
     uint64_t link_free[2];                // by direction
-    uint64_t atomic_free, reply_port_free;
+    uint64_t atomic_free, request_port_free, reply_port_free;
     uint32_t writes_in_flight;
+    uint32_t port_ticks; // that the data port is behind, less than a cycle
     // These two only guide the host's prefetching.
     uint32_t taken;           // from the port, in this quantum
     uint64_t prefetch_before; // network cycle
@@ -75,7 +72,6 @@ struct l2_slice {
     struct calendar_entry stopped_request;
     struct packet unmerged_write; // its cycle is the one in which it left the port
 
-    uint64_t gpc_free_tick[MOST_GPCS];
     struct port port;
     packet_ring peer_requests, peer_replies;
     RING(struct held_request) atomics;

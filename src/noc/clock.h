@@ -3,6 +3,9 @@
 
 #include "base/divider.h"
 
+// Times that are not whole cycles are kept in these.
+enum { CYCLE_TICKS = 256 };
+
 // From one clock to another.
 struct clock_ratio {
     uint64_t numerator; // 0 if the clocks are the same

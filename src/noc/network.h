@@ -47,22 +47,18 @@ static ALWAYS_INLINE uint64_t *wait_counter(struct counters *counters, enum dire
 }
 
 // Sends a packet that is ready at packet.cycle. `port_free` is the sender's injection port: the
-// cycle from which it is free. `direction` is the network's, as a constant. Something further on
-// may hold the packet until `passes_from`, which must rise with each packet to one receiver, or be
-// 0.
+// cycle from which it is free. `direction` is the network's, as a constant.
 static ALWAYS_INLINE void network_send(const struct network *network, enum direction direction,
                                        struct outbox *outbox, uint64_t *port_free,
-                                       struct packet packet, uint64_t passes_from,
-                                       struct counters *counters) {
+                                       struct packet packet, struct counters *counters) {
     INVARIANT(packet.cycle >= network->quantum_start);
     uint64_t start = MAX(packet.cycle, *port_free);
     *port_free = start + network->port_cycles[packet.payload];
-    uint64_t passed = MAX(*port_free, passes_from);
-    *wait_counter(counters, direction) += start - packet.cycle + passed - *port_free;
+    *wait_counter(counters, direction) += start - packet.cycle;
     *(direction == REQUESTS ? &counters->noc_request_packets : &counters->noc_reply_packets) += 1;
     *(direction == REQUESTS ? &counters->noc_request_flits : &counters->noc_reply_flits) +=
         network->flits[packet.payload];
-    packet.cycle = passed;
+    packet.cycle = *port_free;
     if (network->fabric)
         return fabric_send(network->fabric, outbox, packet);
     packet.cycle += network->latency;

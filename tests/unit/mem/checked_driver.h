@@ -23,7 +23,7 @@ static inline struct driver *open_driver(const char *settings, struct driver_opt
     "l2.link_bytes_per_cycle=32;dram.channels=2;dram.channel_hash=linear;dram.latency=70;" \
     "dram.t_rcd=12;dram.t_rp=13;dram.t_cl=14;dram.t_refi=0;dram.t_ccd_long=2;l1.pooled=false;" \
     "l1.set_hash=xor;noc.gpc_bytes_per_cycle=0;noc.latency_spread=0;l2.merges_reads=false;" \
-    "l2.dirty_ways=0;"
+    "l2.dirty_ways=0;noc.reply_efficiency=1;"
 
 static inline struct driver *plain_driver(const char *changes) {
     char *settings = format_text("%s%s", PLAIN_GPU, changes);

@@ -158,6 +158,25 @@ Test(writes, a_set_keeps_only_so_many_dirty_lines) {
     driver_destroy(driver);
 }
 
+// A read of one sector, then a write of another.
+static void read_then_write(const void *context, unsigned sm, uint64_t index,
+                            struct l1_request *request, struct line_access *lines) {
+    (void)context, (void)sm;
+    request->operation = index ? L1_STORE : L1_LOAD;
+    lines[0] = (struct line_access){.sectors = 1 << index, .full_sectors = 1 << index};
+}
+
+Test(writes, a_write_waits_for_its_line_to_be_filled) {
+    for (int waits = 0; waits < 2; waits++) {
+        struct driver *driver = plain_driver(waits ? "" : "l2.writes_wait=false");
+        struct driver_plan plan = {read_then_write, NULL, 1, 2, 2, 1};
+        // From the cycle after the read until DRAM has opened a row and sent its data.
+        EXPECT_EQUAL(driver_run(driver, &plan).counters.l2_stall_cycles,
+                     waits ? 12 + 14 + 1 + 70 - 1 : 0);
+        driver_destroy(driver);
+    }
+}
+
 // SM 0 and SM 2 are near different halves.
 static void third_sm_writes(const void *context, unsigned sm, uint64_t index,
                             struct l1_request *request, struct line_access *lines) {
@@ -199,8 +218,8 @@ Test(refusals, name_the_key_and_the_remedy) {
         {"dram.address_map=RRCCBSSSSS", "last seven"},
         {"dram.address_map=BBBBBBBCCSSSSS", "six B"},
         {"dram.bank_groups=3", "64 banks"},
-        {"dram.write_low=96", "dram.write_high"},
-        {"dram.write_high=200", "dram.write_queue"},
+        {"dram.write_low=192", "dram.write_high"},
+        {"dram.write_high=300", "dram.write_queue"},
         {"dram.t_refi=700", "or 0"},
         {"dram.burst_length=2;dram.channel_width_bits=8", "widen"},
     };

@@ -49,7 +49,7 @@ Test(latency, far_half_is_paid_once) {
         cr_assert(cycles == L2_HIT || cycles == L2_HIT + 2 * 30 + 1);
         EXPECT_EQUAL(bypass_cycles(driver, line, 1), L2_HIT);
     }
-    cr_expect(far >= 120 && far <= 136, "%u", far);
+    EXPECT_EQUAL(far, 128);
     driver_destroy(driver);
 }
 
@@ -179,13 +179,25 @@ Test(bandwidth, ports_and_pipelines) {
     EXPECT_EQUAL(steady_cycles("l2.float_atomic_cycles=3", counter, 8), 8 * (1 + 31 * 3) * 1024);
 }
 
+static void expect_near(uint64_t cycles, double expected) {
+    cr_expect(cycles > 0.95 * expected && cycles < 1.05 * expected, "%llu is not near %g",
+              (unsigned long long)cycles, expected);
+}
+
+// SMs 0, 1, 4 and 5 are one of two GPCs.
 Test(bandwidth, a_gpc_shares_a_port) {
-    // Four slices, each with a quarter of the port. SMs 0, 1, 4 and 5 are one of two GPCs.
     struct strided lines = {L1_LOAD, .stride = 1, .period = 8, .bypass = true};
-    const char *gpcs = "noc.reply_width=4;noc.gpcs=2;noc.gpc_bytes_per_cycle=64";
-    EXPECT_EQUAL(steady_cycles(gpcs, lines, 1), 2 * 1024);
-    EXPECT_EQUAL(steady_cycles(gpcs, lines, 4), 2 * 2 * 1024);
-    EXPECT_EQUAL(steady_cycles(gpcs, lines, 6), 4 * 2 * 1024);
+    const char *gpcs = "noc.reply_width=4;noc.gpcs=2;noc.gpc_bytes_per_cycle=32";
+    expect_near(steady_cycles(gpcs, lines, 1), 4 * 1024);
+    expect_near(steady_cycles(gpcs, lines, 4), 2 * 4 * 1024);
+    expect_near(steady_cycles(gpcs, lines, 6), 4 * 4 * 1024);
+}
+
+Test(bandwidth, reply_ports_keep_up_a_share_of_their_width) {
+    struct strided one = {L1_LOAD, .bypass = true};
+    expect_near(steady_cycles("noc.reply_efficiency=0.9", one, 1), 4 * 1024 / 0.9);
+    expect_near(steady_cycles("noc.reply_efficiency=0.9;noc.reply_width=4", one, 8),
+                8 * 2 * 1024 / 0.9);
 }
 
 Test(bandwidth, reads_of_one_sector_merge_in_pairs) {
