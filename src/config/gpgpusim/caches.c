@@ -136,6 +136,7 @@ static void import_l2(struct importer *importer) {
     set_number(importer, OPTION_L2, "l2.merges_writes", false);
     set_number(importer, OPTION_L2, "l2.merges_reads", false);
     set_number(importer, OPTION_L2, "l2.dirty_ways", 0);
+    set_number(importer, OPTION_L2, "l2.writes_wait", false);
     enum option warm = either(importer, OPTION_WARM_L2, OPTION_OLD_WARM_L2);
     set_number(importer, warm, "l2.warm_on_copy", flag_of(importer, warm));
     if (cache.bytes && flag_of(importer, OPTION_L2_TEXTURE_ONLY)) {

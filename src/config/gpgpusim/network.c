@@ -178,6 +178,7 @@ void import_network(struct importer *importer) {
     set_number(importer, OPTION_NETWORK_MODE, "noc.mask_size", 0);
     set_number(importer, OPTION_NETWORK_MODE, "noc.request_width", 1);
     set_number(importer, OPTION_NETWORK_MODE, "noc.reply_width", 1);
+    set_number(importer, OPTION_NETWORK_MODE, "noc.reply_efficiency", 1);
     set_number(importer, OPTION_NETWORK_MODE, "noc.gpc_bytes_per_cycle", 0);
     set_number(importer, OPTION_NETWORK_MODE, "noc.latency_spread", 0);
 
