@@ -24,8 +24,13 @@ struct Rings {
     int steps;
     size_t step_bytes;
     int lanes = 1, lane_bytes = 0, blocks = 1;
+    uint32_t seed = 0; // if not 0, one ring's nodes are anywhere among RANDOM_PLACES steps
 
-    __device__ char *node(int step) const {
+    static constexpr uint32_t RANDOM_PLACES = 1 << 16;
+
+    __device__ char *node(uint32_t step) const {
+        for (int round = 0; seed && round < 3; round++) // each is a permutation
+            step = ((step ^ step >> 7) * 40503 + seed) % RANDOM_PLACES;
         return base + (size_t(blockIdx.x) * steps + step) * step_bytes + threadIdx.x * lane_bytes;
     }
 };
@@ -42,10 +47,10 @@ template <typename Access> __global__ void chase(Rings rings, int laps, Span *sp
     watch.stop(spans, uintptr_t(node));
 }
 
-// The latency of a step once the rings have been round once.
-template <typename Access> double warm_latency(const Rings &rings) {
+// The latency of a step once the rings have been round so many times.
+template <typename Access> double warm_latency(const Rings &rings, int warm_laps = 1) {
     link(rings);
-    return cycles_per_round(1,
+    return cycles_per_round(warm_laps,
                             [&](int laps, Span *spans) {
                                 chase<Access><<<rings.blocks, rings.lanes>>>(rings, laps, spans);
                             }) /
@@ -90,3 +95,6 @@ template <typename Access> Latencies lap_latencies(const Rings &rings) {
 }
 
 void report(const std::string &name, const Latencies &latencies);
+
+// Cycles for each warp's addition when all SMs add to words of their own, in a line or in 32.
+template <typename T> double spread_atomic_interval(bool scatters);

@@ -6,6 +6,7 @@ be measured, or whose rows were not, keep the values of a base preset.
 """
 
 import configparser
+import math
 from dataclasses import dataclass, field
 from typing import Callable
 
@@ -172,9 +173,11 @@ def draft_sm_memory(draft: Draft) -> None:
                lambda hit, miss: extra(miss - hit))
     draft.read("constant.replay_latency", "constant.latency_1KiB constant.32_addresses_latency",
                lambda one, many: extra((many - one) / 31))
+    steps = 32 * KIB  # every L1 is a multiple of this
     draft.read("l1.size", "l1.capacity_carve_out_100 device.sm_shared",
-               lambda cached, shared: size(cached + shared + KIB), "what programs can use")
-    draft.read("l1.reserved", "l1.capacity_carve_out_100", lambda _: 0, "left out of the size")
+               lambda cached, shared: size(math.ceil((cached + shared) / steps) * steps))
+    draft.read("l1.reserved", "l1.capacity_carve_out_100 device.sm_shared",
+               lambda cached, shared: size(-(cached + shared) % steps))
     draft.read("l1.latency", "l1.latency", cycles)
     draft.read("l1.lines_per_cycle", "l1.stride_132B_interval", lambda each: cycles(WARP / each))
     draft.remainder("l1.texture_latency", "texture.latency")
@@ -185,10 +188,20 @@ def draft_gpu_memory(draft: Draft) -> None:
                lambda far, near: flag(far > 1.35 * near))
     draft.read("l2.fetch_size", "dram.stride_32B_latency dram.stride_64B_latency dram.latency",
                lambda *rows: 32 << sum(row < 0.85 * rows[2] for row in rows[:2]))
+    draft.read("noc.latency_spread", "l2.latency_near l2.latency_far",
+               lambda near, far: min(extra((far - near) / 0.6), 200))  # if evenly spread
     draft.remainder("noc.latency", "l2.latency", 2)
     if draft.values.get("l2.split") == "true":
         draft.remainder("l2.link_latency", "l2.after_host_copy_latency_far", 2)
     draft.remainder("dram.latency", "dram.latency")
+    draft.read("dram.staggered_refresh", "dram.32_lines_latency dram.latency_far",
+               lambda many, far: flag(many > 1.15 * far))
+    draft.read("l2.writes_wait", "dram.read_then_write dram.copy",
+               lambda both, copy: flag(4 * both < copy))
+    for kind, row in ("integer", "one_word"), ("float", "one_float"):
+        key = f"l2.{kind}_atomic_cycles"
+        draft.read(key, f"atomic.{row}_interval", lambda each: round(
+            each / WARP * (draft["l2.clock_mhz"] / draft["gpu.clock_mhz"] or 1), 2))
     draft.remainder("sm.fence_latency", "fence.gpu")
     draft.read("sm.system_fence_latency", "fence.system fence.gpu",
                lambda system, gpu: extra(system - gpu))

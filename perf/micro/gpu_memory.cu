@@ -15,7 +15,8 @@ __global__ void link_rings(Rings rings) {
 }
 
 void link(const Rings &rings) {
-    link_rings<<<dim3(rings.blocks, 7), rings.lanes>>>(rings);
+    constexpr int WRITERS = 31; // of each ring, so that they are all over the GPU
+    link_rings<<<dim3(rings.blocks, WRITERS), rings.lanes>>>(rings);
 }
 
 Latencies summarise(const std::vector<Trace> &traces, int last_step) {
@@ -38,16 +39,15 @@ void report(const std::string &name, const Latencies &latencies) {
     report(name + "_far", latencies.far, "cycles");
 }
 
-// A pass over `count` items. Item i is at (i * stride) & mask, so a large odd stride scatters the
-// lanes. Each pass moves the blocks on by `rotation`.
+// A pass over `count` items. Item i is at byte (i * step) & mask, so a step of a large odd number
+// of items scatters the lanes. Each value of `shuffle` deals the items to the SMs in another way.
 struct Sweep {
     char *base;
-    uint32_t count;
-    uint32_t item_bytes;
-    uint32_t stride = 1, mask = UINT32_MAX, rotation = 0;
+    uint32_t count, item_bytes;
+    uint32_t step = item_bytes, mask = UINT32_MAX, shuffle = 0;
 
     __device__ char *item(uint32_t index) const {
-        return base + size_t(index * stride & mask) * item_bytes;
+        return base + (index * step & mask);
     }
     size_t bytes() const {
         return size_t(count) * item_bytes;
@@ -57,6 +57,7 @@ struct Sweep {
 // The ways to touch an item, in two steps so that several loads can be in flight.
 template <typename T> struct Read {
     using Value = T;
+    static constexpr bool WRITES = false;
     static __device__ T begin(const Sweep &, char *item) {
         return __ldcg((const T *)item);
     }
@@ -70,6 +71,7 @@ template <typename T> struct Read {
 
 template <typename T> struct Write {
     using Value = T;
+    static constexpr bool WRITES = true;
     static __device__ T begin(const Sweep &, char *item) {
         uint32_t noise = uint32_t(uintptr_t(item)) * GOLDEN;
         uint4 words = {noise, ~noise, noise >> 3, noise * 5};
@@ -81,37 +83,118 @@ template <typename T> struct Write {
     }
 };
 
+template <typename T> struct Add : Write<uint32_t> {
+    static __device__ uint32_t end(const Sweep &, char *item, uint32_t) {
+        atomicAdd((T *)item, T(3));
+        return 0;
+    }
+};
+
 // To the bytes that follow the sweep's.
 struct Copy : Read<uint4> {
+    static constexpr bool WRITES = true;
     static __device__ uint32_t end(const Sweep &sweep, char *item, uint4 value) {
         ((uint4 *)item)[sweep.count] = value;
         return 0;
     }
 };
 
-template <typename Touch, int DEPTH> __device__ uint32_t sweep_once(const Sweep &sweep, int block) {
-    uint32_t mixed = 0, tile = DEPTH * blockDim.x;
-#pragma unroll 1
-    for (uint32_t first = block * tile + threadIdx.x; first < sweep.count;
-         first += gridDim.x * tile) {
-        typename Touch::Value values[DEPTH];
-        for (int i = 0; i < DEPTH; i++)
-            values[i] = Touch::begin(sweep, sweep.item(first + i * blockDim.x));
-        for (int i = 0; i < DEPTH; i++)
-            mixed ^= Touch::end(sweep, sweep.item(first + i * blockDim.x), values[i]);
+// The store does not need the load's result, so it reaches the L2 while DRAM is still being read.
+struct ReadThenWrite : Read<uint4> {
+    static __device__ uint4 begin(const Sweep &sweep, char *item) {
+        uint4 value;
+        asm volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+                     : "l"(item)
+                     : "memory");
+        *(uint4 *)item = Write<uint4>::begin(sweep, item);
+        return value;
     }
+};
+
+template <typename Touch, int DEPTH>
+__device__ uint32_t touch_tile(const Sweep &sweep, uint32_t first) {
+    typename Touch::Value values[DEPTH];
+    uint32_t mixed = 0;
+    for (int i = 0; i < DEPTH; i++)
+        values[i] = Touch::begin(sweep, sweep.item(first + i * FULL_BLOCK));
+    for (int i = 0; i < DEPTH; i++)
+        mixed ^= Touch::end(sweep, sweep.item(first + i * FULL_BLOCK), values[i]);
     return mixed;
 }
 
-// The sweep's count must be a multiple of DEPTH times the block's size.
+// A warp's part of a sweep, whose count must be a multiple of DEPTH times the block's size.
+struct Share {
+    uint32_t first, stride;
+};
+
 template <typename Touch, int DEPTH>
-__global__ void __launch_bounds__(FULL_BLOCK) run_sweep(Sweep sweep, int passes, Span *spans) {
+__device__ uint32_t sweep_once(const Sweep &sweep, Share share) {
+    uint32_t mixed = 0;
+#pragma unroll 1
+    for (uint32_t first = share.first + threadIdx.x; first < sweep.count; first += share.stride)
+        mixed ^= touch_tile<Touch, DEPTH>(sweep, first);
+    return mixed;
+}
+
+// The SMs that share a sweep: `count` of them, in pairs whose numbers are `spacing` apart. They are
+// chosen by number because blocks go to other SMs in each launch, and so to other parts of the L2.
+struct Crew {
+    int count = device.multiProcessorCount, spacing = 2;
+
+    // NULL if this SM is not one of them. The share goes through memory, or the compiler would move
+    // this arithmetic into the timed part.
+    __device__ const Share *join(const Sweep &sweep, uint32_t depth) const {
+        __shared__ Share shares[FULL_BLOCK / WARP];
+        uint32_t rank = sm_id() / spacing * 2 + sm_id() % spacing, warp = threadIdx.x / WARP;
+        if (sm_id() % spacing >= 2 || rank >= count)
+            return nullptr;
+        uint32_t turn = __umulhi(sweep.shuffle * (warp + 1) * GOLDEN, count);
+        shares[warp] = {(rank + turn) % count * depth * FULL_BLOCK, count * depth * FULL_BLOCK};
+        return &shares[warp];
+    }
+};
+
+// A read's reply follows any writes, which would otherwise not count while on their way.
+template <typename Touch> __device__ uint32_t drain(const volatile Span *spans, uint32_t mixed) {
+    return Touch::WRITES ? spans[threadIdx.x / (2 * WARP) * gridDim.x + blockIdx.x].result : mixed;
+}
+
+// These two are for a block on each SM.
+template <typename Touch, int DEPTH>
+__global__ void __launch_bounds__(FULL_BLOCK, 1)
+    run_sweep(Sweep sweep, Crew crew, int passes, Span *spans) {
+    const Share *share = crew.join(sweep, DEPTH);
+    if (!share)
+        return;
     uint32_t mixed = 0;
     Stopwatch watch;
 #pragma unroll 1
     for (int pass = 0; pass < passes; pass++)
-        mixed ^= sweep_once<Touch, DEPTH>(sweep, (blockIdx.x + pass * sweep.rotation) % gridDim.x);
-    watch.stop(spans, mixed);
+        mixed ^= sweep_once<Touch, DEPTH>(sweep, *share);
+    watch.stop(spans, drain<Touch>(spans, mixed));
+}
+
+// Each warp goes round its share until the time is up, and adds its items to its block's count. It
+// moves along the tile too, so that all lines are used even if a few warps get most of the turns.
+template <typename Touch, int DEPTH>
+__global__ void __launch_bounds__(FULL_BLOCK, 1)
+    run_sweep_for(Sweep sweep, Crew crew, uint32_t cycles, Span *spans, uint32_t *items) {
+    const Share *share = crew.join(sweep, DEPTH);
+    if (!share || share->first >= sweep.count)
+        return;
+    uint32_t mixed = 0, tiles = 0;
+    Stopwatch watch;
+    uint32_t start = share->first, stride = share->stride, first = start;
+#pragma unroll 1
+    do {
+        mixed ^= touch_tile<Touch, DEPTH>(sweep, first + (threadIdx.x + tiles * WARP) % FULL_BLOCK);
+        first = first + stride < sweep.count ? first + stride : start;
+        tiles++;
+    } while (now() - watch.start < cycles);
+    watch.stop(spans, drain<Touch>(spans, mixed));
+    if (threadIdx.x % WARP == 0)
+        atomicAdd(&items[blockIdx.x], tiles * DEPTH * WARP);
 }
 
 static Sweep vectors(char *base, size_t bytes) {
@@ -125,22 +208,34 @@ static Sweep words(char *base, size_t bytes) {
 // One word of every item, each lane in a line of its own. `bytes` is a power of two.
 static Sweep scattered(char *base, size_t bytes, uint32_t item_bytes = SECTOR) {
     uint32_t count = bytes / item_bytes;
-    return {base, count, item_bytes, GOLDEN, count - 1};
+    return {base, count, item_bytes, GOLDEN * item_bytes, uint32_t(bytes - 1)};
 }
 
-// Bytes per cycle, from the cost of further passes.
-template <typename Touch>
-static double warm_bandwidth(const Sweep &sweep, int blocks, int passes = 2) {
-    return sweep.bytes() / cycles_per_round(passes, [&](int count, Span *spans) {
-               run_sweep<Touch, 4><<<blocks, FULL_BLOCK>>>(sweep, count, spans);
-           });
-}
-
-// Cycles of one pass by all SMs, with the caches as they are.
+// Cycles of one launch, with the caches as they are.
 template <typename Touch, int DEPTH = 4>
-static double pass_cycles(const Sweep &sweep, int threads = FULL_BLOCK) {
+static double pass_cycles(const Sweep &sweep, Crew crew = {}, int passes = 1) {
     return elapsed_cycles([&](Span *spans) {
-        run_sweep<Touch, DEPTH><<<device.multiProcessorCount, threads>>>(sweep, 1, spans);
+        run_sweep<Touch, DEPTH>
+            <<<device.multiProcessorCount, FULL_BLOCK>>>(sweep, crew, passes, spans);
+    });
+}
+
+// Bytes per cycle, in a run of a fixed time. Warps and SMs get unequal shares of a full port, so a
+// fixed amount of work would end with a few of them running alone.
+template <typename Touch> static double warm_bandwidth(const Sweep &sweep, Crew crew = {}) {
+    constexpr uint32_t CYCLES = 20000;
+    int sms = device.multiProcessorCount;
+    pass_cycles<Touch>(sweep, crew);
+    return median_of_tries([&] {
+        Buffer<Span> spans(sms * FULL_BLOCK / WARP);
+        Buffer<uint32_t> items(sms);
+        run_sweep_for<Touch, 4><<<sms, FULL_BLOCK>>>(sweep, crew, CYCLES, spans.data, items.data);
+        std::vector<Span> times = spans.read();
+        std::vector<uint32_t> counts = items.read();
+        double rate = 0;
+        for (int block = 0; block < sms; block++)
+            rate += counts[block] / std::max<double>(times[block].end - times[block].start, 1);
+        return rate * sweep.item_bytes;
     });
 }
 
@@ -171,7 +266,7 @@ static void report_l2_latencies() {
     rings.lane_bytes = sizeof(char *);
     link(rings);
     report("first_read_latency", lap_latencies<AroundL1>(rings));
-    report("latency", lap_latencies<AroundL1>(rings).mean, "cycles");
+    report("latency", lap_latencies<AroundL1>(rings));
     report("l1_miss_latency", lap_latencies<ThroughL1>(rings).mean, "cycles");
 
     // Small enough to stay in any L2 after a copy.
@@ -188,70 +283,110 @@ static void report_l2_latencies() {
            "cycles");
 }
 
+// Pairs of SMs are numbered round the GPCs, so one spacing puts four pairs behind one GPC's port.
+static double gpc_bandwidth(const Sweep &sweep) {
+    constexpr int SMS = 8, MOST_GPCS = 12;
+    double least = warm_bandwidth<Read<uint4>>(sweep, {SMS});
+    for (int gpcs = 2; gpcs <= MOST_GPCS && SMS * gpcs <= device.multiProcessorCount; gpcs++)
+        least = std::min(least, warm_bandwidth<Read<uint4>>(sweep, {SMS, 2 * gpcs}));
+    return least;
+}
+
 void measure_l2() {
     report_l2_latencies();
     // Every SM has the same share, and all of it fits in the L2 of any GPU.
     constexpr size_t SHARE = 64 * KiB;
-    int sms = device.multiProcessorCount;
-    Buffer<char> memory(sms * SHARE);
+    const Crew one = {1}, all, half = {all.count / 2};
+    Buffer<char> memory(all.count * SHARE);
     char *base = memory.data;
     scramble(memory);
     auto row = [](const std::string &name, double value) { report(name, value, "bytes/cycle"); };
-    row("sm_read", warm_bandwidth<Read<uint4>>(vectors(base, 8 * SHARE), 1));
-    row("sm_read_words", warm_bandwidth<Read<uint32_t>>(words(base, 8 * SHARE), 1));
-    row("sm_read_scattered", warm_bandwidth<Read<uint32_t>>(scattered(base, 8 * SHARE), 1));
-    row("sm_write", warm_bandwidth<Write<uint4>>(vectors(base, 8 * SHARE), 1));
-    row("sm_write_words", warm_bandwidth<Write<uint32_t>>(words(base, 8 * SHARE), 1));
-    row("sm_write_scattered", warm_bandwidth<Write<uint32_t>>(scattered(base, 8 * SHARE), 1));
-    row("half_read", warm_bandwidth<Read<uint4>>(vectors(base, sms / 2 * SHARE), sms / 2, 4));
-    row("read", warm_bandwidth<Read<uint4>>(vectors(base, memory.count), sms, 4));
-    row("read_words", warm_bandwidth<Read<uint32_t>>(words(base, memory.count), sms));
-    row("write", warm_bandwidth<Write<uint4>>(vectors(base, memory.count), sms));
+    row("sm_read", warm_bandwidth<Read<uint4>>(vectors(base, 8 * SHARE), one));
+    // This is bound by latency, to which reading the clock in the loop would add.
+    row("sm_read_words", median_of_tries([&] {
+            constexpr int PASSES = 6;
+            return PASSES * 8 * SHARE /
+                   pass_cycles<Read<uint32_t>>(words(base, 8 * SHARE), one, PASSES);
+        }));
+    row("sm_read_scattered", warm_bandwidth<Read<uint32_t>>(scattered(base, 8 * SHARE), one));
+    row("sm_write", warm_bandwidth<Write<uint4>>(vectors(base, 8 * SHARE), one));
+    row("sm_write_words", warm_bandwidth<Write<uint32_t>>(words(base, 8 * SHARE), one));
+    row("sm_write_scattered", warm_bandwidth<Write<uint32_t>>(scattered(base, 8 * SHARE), one));
+    row("gpc_read", gpc_bandwidth(vectors(base, 16 * SHARE)));
+    row("half_read", warm_bandwidth<Read<uint4>>(vectors(base, half.count * SHARE), half));
+    Sweep whole = vectors(base, memory.count);
+    row("read", warm_bandwidth<Read<uint4>>(whole));
+    row("read_words", warm_bandwidth<Read<uint32_t>>(words(base, memory.count)));
+    row("write", warm_bandwidth<Write<uint4>>(whole));
     row("first_read", median_of_tries([&] {
             scramble(memory);
-            return memory.count / pass_cycles<Read<uint4>>(vectors(base, memory.count));
+            whole.shuffle++;
+            return memory.count / pass_cycles<Read<uint4>>(whole);
         }));
 
     Buffer<char> wide(16 * MiB);
     scramble(wide);
-    row("read_scattered", warm_bandwidth<Read<uint32_t>>(scattered(wide.data, wide.count), sms, 1));
-    row("write_scattered",
-        warm_bandwidth<Write<uint32_t>>(scattered(wide.data, wide.count), sms, 1));
-    Sweep one_word = {base, uint32_t(sms * 4 * FULL_BLOCK), 0};
+    Sweep sectors = scattered(wide.data, wide.count);
+    row("read_scattered", warm_bandwidth<Read<uint32_t>>(sectors));
+    row("write_scattered", warm_bandwidth<Write<uint32_t>>(sectors));
+    Sweep one_word = {base, uint32_t(all.count * 4 * FULL_BLOCK), 0};
     double cycles = cycles_per_round(2, [&](int passes, Span *spans) {
-        run_sweep<Read<uint32_t>, 1><<<sms, FULL_BLOCK>>>(one_word, passes, spans);
+        run_sweep<Read<uint32_t>, 1><<<all.count, FULL_BLOCK>>>(one_word, all, passes, spans);
     });
     report("one_sector_interval", cycles / (one_word.count / WARP), "cycles");
 }
 
+template <typename T> double spread_atomic_interval(bool scatters) {
+    Buffer<char> memory(scatters ? 16 * MiB : device.multiProcessorCount * 64 * KiB);
+    Sweep sweep =
+        scatters ? scattered(memory.data, memory.count) : words(memory.data, memory.count);
+    return WARP * sweep.item_bytes / warm_bandwidth<Add<T>>(sweep);
+}
+
+template double spread_atomic_interval<uint32_t>(bool);
+template double spread_atomic_interval<float>(bool);
+
+// A launch for each pass keeps the SMs in step. Otherwise the fastest would finish early, and the
+// data of the rest would fit.
+template <typename Touch> static double steady_bandwidth(Sweep sweep, bool shuffles) {
+    constexpr int WARM_PASSES = Touch::WRITES ? 2 : 6;
+    sweep.shuffle = 1; // so that how lines fall to the halves does not depend on the SMs' numbers
+    auto pass = [&] {
+        sweep.shuffle += shuffles;
+        return pass_cycles<Touch>(sweep);
+    };
+    for (int count = 0; count < WARM_PASSES; count++)
+        pass();
+    return sweep.bytes() / median_of_tries(pass);
+}
+
 // A GPU whose L2 has two halves keeps a copy of a line in each half that reads it.
 void measure_l2_capacity() {
-    int sms = device.multiProcessorCount;
-    size_t unit = sms * 4 * FULL_BLOCK * sizeof(uint4);
+    size_t unit = device.multiProcessorCount * 4 * FULL_BLOCK * sizeof(uint4);
     Buffer<char> memory((2 * device.l2CacheSize / unit + 1) * unit);
-    scramble(memory);
     for (int percent : {33, 50, 66, 83, 100, 133}) {
         size_t units = std::max(1.0, device.l2CacheSize * 0.01 * percent / unit + 0.5);
         Sweep sweep = vectors(memory.data, units * unit);
         std::string share = std::to_string(percent) + "_percent";
-        report("same_reader_" + share, warm_bandwidth<Read<uint4>>(sweep, sms), "bytes/cycle");
-        report("write_" + share, warm_bandwidth<Write<uint4>>(sweep, sms), "bytes/cycle");
-        sweep.rotation = 37;
-        report("any_reader_" + share, warm_bandwidth<Read<uint4>>(sweep, sms, 4), "bytes/cycle");
+        report("write_" + share, steady_bandwidth<Write<uint4>>(sweep, false), "bytes/cycle");
+        report("same_reader_" + share, steady_bandwidth<Read<uint4>>(sweep, false), "bytes/cycle");
+        report("any_reader_" + share, steady_bandwidth<Read<uint4>>(sweep, true), "bytes/cycle");
     }
 }
 
 // The first blocks follow rings while the others stream.
 __global__ void __launch_bounds__(FULL_BLOCK)
     trace_under_load(Rings rings, Sweep sweep, Trace *traces) {
+    Share share = {blockIdx.x * 4 * FULL_BLOCK, gridDim.x * 4 * FULL_BLOCK};
     bool traced = blockIdx.x < rings.blocks;
-    if (traced ? threadIdx.x == 0 : sweep_once<Read<uint4>, 4>(sweep, blockIdx.x) == 0x5eed)
+    if (traced ? threadIdx.x == 0 : sweep_once<Read<uint4>, 4>(sweep, share) == 0x5eed)
         trace_chase<AroundL1>(rings.node(0), traces);
 }
 
 static void report_dram_latencies(const Sweep &load) {
     constexpr int BLOCKS = 8;
     constexpr int LOADED_STEPS = 48; // these end before the stream does
+    constexpr int WIDE_STEPS = 64;
     constexpr size_t PART = BLOCKS * TRACE_STEPS * SCATTERED;
     Buffer<char> memory(3 * PART);
     Rings idle = {memory.data, TRACE_STEPS, SCATTERED, 1, 0, BLOCKS};
@@ -261,8 +396,12 @@ static void report_dram_latencies(const Sweep &load) {
     for (size_t stride : {32, 64, 128})
         neighbours.push_back(
             {memory.data + 2 * PART + stride * 16 * KiB, TRACE_STEPS, stride, 1, 0, BLOCKS});
+    // A warp waits for the slowest of its lines, and so for any channel that is refreshing.
+    Buffer<char> wide_memory(BLOCKS * WIDE_STEPS * WARP * SCATTERED);
+    Rings wide = {wide_memory.data, WIDE_STEPS, WARP * SCATTERED, WARP, SCATTERED, BLOCKS};
     link(idle);
     link(loaded);
+    link(wide);
     std::for_each(neighbours.begin(), neighbours.end(), link);
     flush_l2();
 
@@ -270,6 +409,9 @@ static void report_dram_latencies(const Sweep &load) {
     for (const Rings &rings : neighbours)
         report("stride_" + size_name(rings.step_bytes) + "_latency",
                lap_latencies<AroundL1>(rings).mean, "cycles");
+    double lap =
+        elapsed_cycles([&](Span *spans) { chase<AroundL1><<<BLOCKS, WARP>>>(wide, 1, spans); });
+    report("32_lines_latency", lap / WIDE_STEPS, "cycles");
     Buffer<Trace> traces(BLOCKS);
     trace_under_load<<<device.multiProcessorCount, FULL_BLOCK>>>(loaded, load, traces.data);
     report("loaded_latency", summarise(traces.read(), LOADED_STEPS).mean, "cycles");
@@ -300,13 +442,13 @@ void measure_dram() {
 
     // One SM is limited by the reads that it can have in flight.
     flush_l2();
-    auto alone = [](const Sweep &sweep) {
-        return elapsed_cycles(
-            [&](Span *spans) { run_sweep<Read<uint4>, 4><<<1, FULL_BLOCK>>>(sweep, 1, spans); });
-    };
+    auto alone = [](const Sweep &sweep) { return pass_cycles<Read<uint4>>(sweep, {1}); };
     report("sm_read", 2 * MiB / alone(vectors(memory.data, 2 * MiB)), "bytes/cycle");
     Sweep few = scattered(memory.data + 4 * MiB, 4 * MiB, LINE);
     report("sm_read_scattered", few.count * SECTOR / alone(few), "bytes/cycle");
+
+    Sweep cold = vectors(memory.data + 8 * MiB, 8 * MiB);
+    report("read_then_write", cold.bytes() / pass_cycles<ReadThenWrite, 1>(cold), "bytes/cycle");
 }
 
 // The lines stay in L2, so whatever a wider ring adds is translation.

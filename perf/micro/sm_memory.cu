@@ -166,10 +166,14 @@ __global__ void chase_local(int rounds, int stride, Span *spans) {
     watch.stop(spans, index);
 }
 
+static void set_carve_out(int percent) {
+    CHECK(cudaFuncSetAttribute(chase<ThroughL1>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                               percent));
+}
+
 // The largest footprint that a warp can go round, touching every sector, with few misses.
 static size_t l1_capacity(char *base, size_t most_bytes, int carve_out_percent) {
-    CHECK(cudaFuncSetAttribute(chase<ThroughL1>, cudaFuncAttributePreferredSharedMemoryCarveout,
-                               carve_out_percent));
+    set_carve_out(carve_out_percent);
     auto latency = [&](int kib) { return warm_latency<ThroughL1>({base, kib, KiB, WARP, SECTOR}); };
     int fits = 8, spills = most_bytes / KiB;
     double limit = 1.5 * latency(fits);
@@ -208,6 +212,18 @@ void measure_l1() {
     for (int percent : {0, 25, 50, 100})
         report("capacity_carve_out_" + std::to_string(percent),
                l1_capacity(base, memory.count, percent), "bytes");
+    // A little more than the last carve-out leaves: true LRU would always miss.
+    report("loop_26KiB_latency", warm_latency<ThroughL1>({base, 26 * KiB / LINE, LINE}, 32),
+           "cycles");
+    // Lines that fit, but not always in their sets.
+    set_carve_out(0);
+    Buffer<char> wide(Rings::RANDOM_PLACES * LINE);
+    Rings rings = {wide.data, 192 * KiB / LINE, LINE};
+    constexpr int SEEDS = 8; // so that no one hash is lucky
+    double total = 0;
+    for (rings.seed = 1; rings.seed <= SEEDS; rings.seed++)
+        total += warm_latency<ThroughL1>(rings, 2);
+    report("random_192KiB_latency", total / SEEDS, "cycles");
 }
 
 __global__ void chase_texture(cudaTextureObject_t texture, int rounds, Span *spans) {

@@ -72,9 +72,9 @@ void measure_atomic() {
     report_global_interval<float>("one_float_interval", sms, 0, 0);
     report_global_interval<uint32_t>("one_line_interval", sms, 1, 0);
     report_global_interval<uint32_t>("sm_spread_interval", 1, 1, WARP);
-    report_global_interval<uint32_t>("spread_interval", sms, 1, WARP);
-    report_global_interval<float>("spread_float_interval", sms, 1, WARP);
-    report_global_interval<uint32_t>("scattered_interval", sms, WARP, WARP * WARP);
+    report("spread_interval", spread_atomic_interval<uint32_t>(false), "cycles");
+    report("spread_float_interval", spread_atomic_interval<float>(false), "cycles");
+    report("scattered_interval", spread_atomic_interval<uint32_t>(true), "cycles");
 
     report_shared<uint32_t, true>("shared_latency", 1, 1);
     report_shared<uint32_t, false>("shared_spread_interval", 1024, 1);
