@@ -41,6 +41,12 @@ static ALWAYS_INLINE uint32_t union_of(const row *sets, lane_mask lanes) {
     return all;
 }
 
+// A bit for each byte of `words` that is not 0.
+static ALWAYS_INLINE uint8_t sectors_of(uint32_t words) {
+    uint32_t tops = (((words & 0x7f7f7f7f) + 0x7f7f7f7f) | words) & 0x80808080;
+    return tops * 0x204081 >> 28;
+}
+
 // `operations` is as for struct line_access.
 static ALWAYS_INLINE void coalesce_span(struct trace_access *access, uint64_t start, uint64_t end,
                                         unsigned operations) {
@@ -70,7 +76,7 @@ static ALWAYS_INLINE void coalesce_lanes(struct trace_access *access, const stru
         banks.u32[lane] = 1U << (at->low.u32[lane] + shift) / sizeof(uint32_t) % WARP_SIZE;
     }
     lane_mask in_sector[LINE_SECTORS];
-    for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
+    for (unsigned sector = 0; writes && sector < LINE_SECTORS; sector++)
         in_sector[sector] = lanes_equal(&sectors, sector);
 
     struct bank_depths depths = {0};
@@ -78,18 +84,17 @@ static ALWAYS_INLINE void coalesce_lanes(struct trace_access *access, const stru
         uint32_t index = lines.u32[lowest_bit(rest)];
         lane_mask lanes = rest & lanes_equal(&lines, index);
         struct line_access line = {.line = origin / LINE_BYTES + index};
-        for (unsigned sector = 0; sector < LINE_SECTORS; sector++) {
-            line.sectors |= ((lanes & in_sector[sector]) != 0) << sector;
-            if (writes)
-                line.full_sectors |= (count_bits(lanes & in_sector[sector]) * bytes >= SECTOR_BYTES)
-                                     << sector;
-        }
+        uint32_t words = union_of(&banks, lanes);
+        line.sectors = sectors_of(words);
+        for (unsigned sector = 0; writes && sector < LINE_SECTORS; sector++)
+            line.full_sectors |= (count_bits(lanes & in_sector[sector]) * bytes >= SECTOR_BYTES)
+                                 << sector;
         rest &= ~lanes;
         if (writes && is_atomic(access)) {
             line.operations = most_lanes_alike(&at->low, lanes);
         } else {
             // Elements are aligned, so two conflict just when their first words do.
-            add_banks(&depths, union_of(&banks, lanes));
+            add_banks(&depths, words);
             line.operations = rest ? 0 : greatest_depth(&depths);
         }
         trace_add_line(access, line);

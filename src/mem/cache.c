@@ -31,6 +31,9 @@ void cache_shape_init(struct cache_shape *shape, uint32_t sets, uint32_t ways,
         unsigned bucket_bits = highest_bit(ways - 1) + 3;
         shape->bucket_shift = 32 - bucket_bits;
         shape->set_bytes += (padded + bit(bucket_bits)) * sizeof(uint16_t);
+    } else {
+        struct set_header header;
+        replacement->reset(&(struct cache_set){.ways = shape->fresh_ways, .header = &header}, ways);
     }
     indexer_init(&shape->indexer, sets, hash);
 }
@@ -69,7 +72,12 @@ void cache_invalidate(struct cache *cache) {
 
 void cache_refresh_set(const struct cache *cache, const struct cache_set *set) {
     const struct cache_shape *shape = cache->shape;
-    if (set->header->generation == 0) {
+    if (set->header->generation == 0 && !shape->bucket_shift) {
+        for (unsigned way = 0; way < shape->padded_ways; way += 4) {
+            memset(&set->lines[way], 0xff, 4 * sizeof *set->lines);
+            memcpy(&set->ways[way], &shape->fresh_ways[way], 4 * sizeof *set->ways);
+        }
+    } else if (set->header->generation == 0) {
         size_t line_bytes = shape->padded_ways * sizeof *set->lines;
         memset(set->lines, 0xff, line_bytes);
         memset(set->ways, 0, shape->set_bytes - line_bytes);

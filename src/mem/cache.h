@@ -53,6 +53,7 @@ static inline bool cache_may_evict(const struct cache_set *set, unsigned way, bo
 }
 
 struct replacement_policy {
+    // Leaves the hand at 0.
     void (*reset)(const struct cache_set *set, unsigned ways);
     void (*hit)(const struct cache_set *set, unsigned way);
     // Chooses a way that is not reserved and notes that a new line is in it; or returns NO_WAY.
@@ -81,6 +82,7 @@ struct cache_shape {
     uint32_t ignored_bits; // low bits of a line that chose this cache, and so do not choose the set
     uint32_t above_twin;   // if lines that differ in one bit share a set: that bit and those above
     struct replacement_policy replacement;
+    struct way fresh_ways[CACHE_SCAN_WAYS]; // as reset() leaves those of a set that is not wide
     struct indexer indexer;
 };
 

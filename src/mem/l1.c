@@ -519,9 +519,11 @@ void l1_advance(struct l1 *l1, uint64_t now) {
         const struct packet *packet =
             &port_take(&state->port, state->level->replies, REPLIES, cycle, state->counters)
                  ->packet;
-        uint64_t share_free =
-            gpc_take(&state->level->gpc_ports, &state->share, state->sm, packet->payload, cycle);
-        state->port.free = MAX(state->port.free, share_free);
+        if (packet->payload) {
+            uint64_t share_free = gpc_take(&state->level->gpc_ports, &state->share, state->sm,
+                                           packet->payload, cycle);
+            state->port.free = MAX(state->port.free, share_free);
+        }
         note_next_reply(state);
         if (packet->kind <= PACKET_FETCH) {
             fill(state, packet, now);

@@ -383,12 +383,15 @@ static NOINLINE void take_from_network(struct l2_slice *slice, uint64_t now) {
         slice->stopped_request = *entry;
         return;
     }
-    // The slice reads its port by its own clock.
-    uint64_t arrival = clock_ceiling(&level->from_network, entry->packet.cycle);
-    slice->request_port_free = MAX(MAX(slice->request_port_free, arrival) +
-                                       level->requests->port_cycles[entry->packet.payload],
-                                   now);
-    slice->accepts_from = MAX(slice->accepts_from, slice->request_port_free);
+    // The slice reads its port by its own clock, which only a long packet can show.
+    unsigned read_cycles = level->requests->port_cycles[entry->packet.payload];
+    if (read_cycles > 1) {
+        uint64_t arrival = clock_ceiling(&level->from_network, entry->packet.cycle);
+        slice->request_port_free = MAX(MAX(slice->request_port_free, arrival) + read_cycles, now);
+        slice->accepts_from = MAX(slice->accepts_from, slice->request_port_free);
+    } else {
+        slice->request_port_free = now + 1;
+    }
     if (entry->packet.kind <= PACKET_FETCH && slice->reply_port_free != reply_port_free &&
         level->merges_reads)
         merge_read(slice, &entry->packet, cycle, now);
