@@ -156,6 +156,7 @@ def draft_control(draft: Draft) -> None:
     draft.read("sm.barrier_interval", "barrier.1_warps barrier.32_warps",
                lambda one, many: extra((many - one) / 31))
     draft.remainder("sm.barrier_latency", "barrier.1_warps")
+    draft.remainder("sm.barrier_result_latency", "barrier.count_1_warps")
     draft.remainder("icache.latency", "fetch.jump_loop")
     lines = LINE_INSTRUCTIONS * draft["icache.lines_in_flight"]
     draft.read("icache.second_latency", "fetch.loop_96KiB", lambda each: cycles(each * lines))
@@ -169,6 +170,9 @@ def draft_sm_memory(draft: Draft) -> None:
                lambda one, many: extra((many - one) / 31 - 1))
     draft.remainder("shared.atomic_latency", "atomic.shared_latency")
     draft.read("constant.latency", "constant.latency_1KiB", cycles)
+    draft.read("constant.interval", "constant.interval",
+               lambda each: cycles(each * draft["sm.sub_cores"]))
+    draft.read("constant.miss_interval", "constant.miss_interval", extra)
     draft.read("constant.second_latency", "constant.latency_1KiB constant.latency_32KiB",
                lambda hit, miss: extra(miss - hit))
     draft.read("constant.replay_latency", "constant.latency_1KiB constant.32_addresses_latency",

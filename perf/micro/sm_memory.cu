@@ -118,7 +118,32 @@ static double constant_latency(size_t footprint, int lane_bytes) {
            steps;
 }
 
+// The lanes of a warp all read one word, but the compiler does not know that. A warp goes through
+// `warp_words` of its own, a power of two, in steps of `step_words`.
+__global__ void read_constants(int rounds, int warp_words, int step_words, Span *spans) {
+    uint32_t mixed = threadIdx.x, first = threadIdx.x / WARP * warp_words;
+    Stopwatch watch;
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+#pragma unroll
+        for (int request = 0; request < REQUESTS; request++) {
+            uint32_t word = (round * REQUESTS + request) * step_words & (warp_words - 1);
+            mixed = mixed * 3 + constant_ring[first + word];
+        }
+    }
+    watch.stop(spans, mixed);
+}
+
+static void report_constant_interval(const char *name, int warp_words, int step_words) {
+    double cycles = request_interval([&](int rounds, Span *spans) {
+        read_constants<<<1, BUSY_WARPS * WARP>>>(rounds, warp_words, step_words, spans);
+    });
+    report(name, cycles, "cycles");
+}
+
 void measure_constant() {
+    report_constant_interval("interval", 8, 1);
+    report_constant_interval("miss_interval", 256, CONSTANT_LINE / 4);
     report("32_addresses_latency", constant_latency(KiB, 4), "cycles");
     for (size_t footprint : {1 * KiB, 2 * KiB, 4 * KiB, 32 * KiB, 60 * KiB})
         report("latency_" + size_name(footprint), constant_latency(footprint, 0), "cycles");

@@ -112,6 +112,19 @@ __global__ void exchange(int rounds, Span *spans) {
     watch.stop(spans, value);
 }
 
+// Each barrier counts what the one before returned.
+__global__ void count(int rounds, Span *spans) {
+    uint32_t total = threadIdx.x;
+    Stopwatch watch;
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+#pragma unroll
+        for (int step = 0; step < 4 * STEPS; step++)
+            total = __syncthreads_count(total > threadIdx.x);
+    }
+    watch.stop(spans, total);
+}
+
 void measure_barrier() {
     auto row = [](const std::string &name, void (*kernel)(int, Span *), int warps) {
         double cycles = cycles_per_round(
@@ -122,6 +135,7 @@ void measure_barrier() {
         row("", meet, warps);
     for (int warps : {1, 8, 32})
         row("exchange_", exchange, warps);
+    row("count_", count, 1);
 }
 
 enum Scope { BLOCK, GPU, SYSTEM };

@@ -17,37 +17,37 @@ bool fetch_check_config(const struct config *config, struct error *error) {
     return !key || config_refuse(config, key, error, "it must be a power of two");
 }
 
-static struct fetch_cache make_cache(uint64_t size_bytes, uint32_t most_ways) {
-    uint32_t lines = size_bytes / LINE_BYTES, ways = MIN(most_ways, lines);
+static struct fetch_cache make_cache(uint32_t lines, uint32_t most_ways) {
+    uint32_t ways = MIN(most_ways, lines);
     return (struct fetch_cache){allocate(lines, sizeof(struct fetch_line)), lines / ways - 1, ways};
 }
 
 void fetch_init(struct fetch_unit *fetch, const struct config *config, unsigned sm_index) {
-    uint64_t constant_lines = config->constant_size / CONSTANT_LINE_BYTES;
     *fetch = (struct fetch_unit){
-        .first = make_cache(config->icache_size, config->icache_ways),
-        .second = make_cache(config->icache_second_size, config->icache_second_ways),
+        .first = make_cache(config->icache_size / LINE_BYTES, config->icache_ways),
+        .second = make_cache(config->icache_second_size / LINE_BYTES, config->icache_second_ways),
+        .constants = make_cache(config->constant_size / CONSTANT_LINE_BYTES, config->icache_ways),
         .buffer_lines = MIN(config->icache_buffer_size, config->icache_size) / LINE_BYTES,
         .second_latency_cycles = config->icache_second_latency +
                                  sm_index % SECOND_LEVEL_DISTANCES * config->icache_second_step,
-        .constant_tags = allocate_aligned(constant_lines, sizeof *fetch->constant_tags),
-        .constant_mask = constant_lines - 1,
     };
 }
 
 void fetch_free(struct fetch_unit *fetch) {
     free(fetch->first.lines);
     free(fetch->second.lines);
-    free(fetch->constant_tags);
+    free(fetch->constants.lines);
 }
 
 static uint64_t launch_prefetch_bytes(const struct config *config) {
     return MIN(config->icache_launch_prefetch, config->icache_second_size);
 }
 
-void fetch_start_launch(struct fetch_unit *fetch, const struct config *config) {
-    memset(fetch->constant_tags, 0,
-           (fetch->constant_mask + (size_t)1) * sizeof *fetch->constant_tags);
+void fetch_start_launch(struct fetch_unit *fetch, const struct config *config, uint64_t blocks) {
+    // The SMs of a launch run the same code, so each is taken to get an equal share.
+    uint64_t shared_cycles =
+        config->constant_crowded_interval * MIN(blocks, config->sm_count) / config->sm_count;
+    fetch->constant_miss_interval_cycles = MAX(config->constant_miss_interval, shared_cycles);
     fetch->second_room_lines =
         (int64_t)((config->icache_second_size - launch_prefetch_bytes(config)) / LINE_BYTES);
 }
@@ -173,7 +173,9 @@ static void put_in_buffer(struct fetch_buffer *buffer, uint32_t size_lines, uint
     uint32_t evicted = buffer->ring[buffer->oldest];
     if (fetch_hits(buffer, evicted))
         buffer->tags[evicted % FETCH_BUFFER_LINES] = 0;
-    buffer->ring[buffer->oldest] = buffer->tags[code_line % FETCH_BUFFER_LINES] = code_line;
+    buffer->ring[buffer->oldest] = code_line;
+    if (code_line)
+        buffer->tags[code_line % FETCH_BUFFER_LINES] = code_line;
     buffer->oldest = buffer->oldest + 1 < size_lines ? buffer->oldest + 1 : 0;
 }
 
@@ -199,8 +201,11 @@ uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
     }
     warp->fetched_line = line;
     // Until it has come, other warps must not find it. A later op of the line then brings it in.
-    if (cycle == asked_cycle)
+    if (cycle == asked_cycle) {
+        if (!follows)
+            put_in_buffer(buffer, sm->fetch.buffer_lines, 0); // what it had read ahead in vain
         put_in_buffer(buffer, sm->fetch.buffer_lines, line);
+    }
     return moment(cycle + (follows ? 0 : sm->config->icache_latency), STALL_FETCH);
 }
 
@@ -212,35 +217,60 @@ void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle) {
         copy->ready_cycle = cycle;
 }
 
-// The second level takes constants in pairs of lines, and keeps them for one launch. A launch
-// brings its parameters along.
-static bool second_level_has_constant(struct sm *sm, uint64_t line) {
+// Constants are kept for one launch. Returns the line's entry, if it is there.
+static const struct fetch_line *find_constant(const struct sm *sm, const struct fetch_cache *cache,
+                                              uint64_t line) {
+    struct fetch_line *way = find(cache, line);
+    return way && way->launch_id == (uint32_t)sm->newest_launch_id ? put_first(cache, way, *way)
+                                                                   : NULL;
+}
+
+static void put_constant(const struct sm *sm, const struct fetch_cache *cache, uint64_t line,
+                         uint64_t ready_cycle) {
+    struct fetch_line *way = find(cache, line);
+    if (way || (way = find_victim(cache, line)))
+        put_first(cache, way,
+                  (struct fetch_line){line, ready_cycle, .launch_id = sm->newest_launch_id});
+}
+
+// When a miss's constants reach the SM. The second level takes them in pairs of the L2's lines. A
+// launch brings its parameters along.
+static uint64_t constant_arrival_cycle(struct sm *sm, uint64_t line, bool *from_l2) {
+    struct fetch_unit *fetch = &sm->fetch;
+    uint64_t start_cycle = MAX(sm->now, fetch->constant_miss_free_cycle);
+    uint64_t hit_cycle = start_cycle + sm->config->constant_second_latency;
+    fetch->constant_miss_free_cycle = start_cycle + fetch->constant_miss_interval_cycles;
     if (line >= PARAMETER_FIRST_LINE && line < CODE_FIRST_LINE)
-        return true;
-    const struct fetch_cache *cache = &sm->fetch.second;
-    struct fetch_line pair = {.line = line / 2, .launch_id = sm->newest_launch_id};
-    struct fetch_line *way = find(cache, pair.line);
-    bool hits = way && way->launch_id == pair.launch_id;
-    if (way || (way = find_victim(cache, pair.line)))
-        put_first(cache, way, pair);
-    return hits;
+        return hit_cycle;
+    const struct fetch_line *pair = find_constant(sm, &fetch->second, line / 2);
+    if (pair)
+        return MAX(hit_cycle, pair->ready_cycle);
+
+    // Only the access that misses waits for the reply. Others wait as long as the quickest takes.
+    uint64_t reply_cycle = start_cycle + 2 * (uint64_t)sm->config->noc_latency;
+    put_constant(sm, &fetch->second, line / 2, reply_cycle);
+    *from_l2 = true;
+    return reply_cycle;
 }
 
 uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters) {
-    struct fetch_unit *fetch = &sm->fetch;
-    bool hits = true;
+    if (sm->config->icache_perfect)
+        return 0;
+    uint64_t ready_cycle = 0;
+    bool misses = false, from_l2 = false;
     FOR_EACH_BIT (sector, access.sectors) {
         uint64_t line = (access.line * LINE_SECTORS + sector) / CONSTANT_LINE_SECTORS;
-        hits &= fetch->constant_tags[line & fetch->constant_mask] == line;
-        fetch->constant_tags[line & fetch->constant_mask] = line;
+        const struct fetch_line *entry = find_constant(sm, &sm->fetch.constants, line);
+        uint64_t cycle =
+            entry ? entry->ready_cycle : constant_arrival_cycle(sm, access.line, &from_l2);
+        if (!entry)
+            put_constant(sm, &sm->fetch.constants, line, cycle);
+        misses |= !entry;
+        ready_cycle = MAX(ready_cycle, cycle);
     }
-    if (hits || sm->config->icache_perfect)
-        return 0;
-    counters->constant_misses++;
-    if (second_level_has_constant(sm, access.line))
-        return sm->config->constant_second_latency;
-    counters->icache_second_misses++;
-    return NEVER;
+    counters->constant_misses += misses;
+    counters->icache_second_misses += from_l2;
+    return from_l2 ? NEVER : ready_cycle;
 }
 
 uint32_t fetch_first_constants_cycles(const struct kernel *kernel, const struct config *config) {

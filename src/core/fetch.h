@@ -3,8 +3,9 @@
 // which misses to the L2. Both levels are set-associative and LRU. The lines that follow a miss are
 // fetched ahead into both, whether or not a jump will skip them.
 //
-// On the hardware several SMs share a second level. They were not seen to slow each other, so here
-// each has its own, and only its distance differs.
+// On the hardware several SMs share a second level. Here each has its own, at its own distance.
+// SMs were not seen to slow each other's instructions; for constants each gets a fixed share of the
+// bandwidth, by how many SMs the launch covers.
 #pragma once
 
 #include "config/config.h"
@@ -20,7 +21,7 @@ enum { FETCH_BUFFER_LINES = 128 };
 
 struct fetch_cache {
     struct fetch_line {
-        uint64_t line;        // simulated address / LINE_BYTES
+        uint64_t line;        // simulated address / the size of a line
         uint64_t ready_cycle; // NEVER while it is on its way
         uint32_t launch_id;   // of a line of constants
         bool unused;          // its first use fetches further ahead
@@ -35,13 +36,12 @@ struct fetch_buffer {
 };
 
 struct fetch_unit {
-    struct fetch_cache first, second;
+    struct fetch_cache first, second, constants;
     uint32_t buffer_lines, second_latency_cycles;
     uint64_t request_tick; // of the last request to the second level: cycles * lines_in_flight
     // How many more lines can come from the L2 before they evict what the launch prefetched.
     int64_t second_room_lines;
-    uint32_t constant_mask;
-    uint64_t *constant_tags;  // direct-mapped
+    uint64_t constant_miss_interval_cycles, constant_miss_free_cycle;
     uint64_t constants_cycle; // when the newest launch's parameters are at hand
     uint64_t waiting;         // the warp slots that wait for a line from the L2
 };
@@ -52,8 +52,8 @@ struct fetch_unit {
 bool fetch_check_config(const struct config *config, struct error *error);
 void fetch_init(struct fetch_unit *fetch, const struct config *config, unsigned sm_index);
 void fetch_free(struct fetch_unit *fetch);
-// Forgets the constants, and has the start of the kernel's code in the second level.
-void fetch_start_launch(struct fetch_unit *fetch, const struct config *config);
+// For a launch of so many blocks. It has the start of its code in the second level.
+void fetch_start_launch(struct fetch_unit *fetch, const struct config *config, uint64_t blocks);
 
 static inline bool fetch_hits(const struct fetch_buffer *buffer, uint32_t code_line) {
     return buffer->tags[code_line % FETCH_BUFFER_LINES] == code_line;
@@ -64,8 +64,8 @@ static inline bool fetch_hits(const struct fetch_buffer *buffer, uint32_t code_l
 uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest);
 void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle);
 
-// Looks a constant line up, and fills it. Returns the cycles that a miss adds, or NEVER if it has
-// to come from the L2.
+// Looks a constant line up, and fills it. Returns the cycle from which the cache has it, or NEVER
+// if the caller has to ask the L2.
 uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters);
 
 // Parameters and dimensions are operands, which never miss. On the hardware each line of them does,

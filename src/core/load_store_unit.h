@@ -35,24 +35,27 @@ static inline uint64_t time_constant_access(struct sm *sm, struct warp *warp,
     struct counters *counters = warp_counters(warp);
     struct line_access absent[WARP_SIZE];
     unsigned absent_count = 0;
-    uint64_t miss_cycles = 0;
+    uint64_t *free_cycle = &sm->sub_cores[warp->sub_core].constant_free_cycle;
+    uint64_t start_cycle = MAX(*free_cycle, sm->now), there_cycle = 0;
     counters->constant_accesses += access->wavefronts;
     for (unsigned index = 0; index < access->line_count; index++) {
         struct line_access line = trace_line(access, index);
-        uint64_t cycles = fetch_constant(sm, line, counters);
-        if (cycles == NEVER)
+        uint64_t cycle = fetch_constant(sm, line, counters);
+        if (cycle == NEVER)
             absent[absent_count++] =
                 (struct line_access){line.line, .sectors = low_bits(LINE_SECTORS)};
         else
-            miss_cycles = MAX(miss_cycles, cycles);
+            there_cycle = MAX(there_cycle, cycle);
     }
-    uint64_t replay_cycles =
-        (uint64_t)(access->wavefronts - 1) * sm->config->constant_replay_latency;
-    sm->sub_cores[warp->sub_core].pipe_free_cycle[op->pipe] += replay_cycles;
+    // A load of more than two words is several.
+    const struct config *config = sm->config;
+    uint64_t loads = 1 + op->more_writes / 2;
+    *free_cycle = start_cycle + loads * access->wavefronts * config->constant_interval;
     if (absent_count)
         return submit_lines(sm, warp, op, access, absent, absent_count);
-    return moment(sm->now + sm->config->constant_latency + replay_cycles + miss_cycles,
-                  STALL_SHARED);
+    uint64_t last_pass = start_cycle + (loads - 1) * config->constant_interval +
+                         (uint64_t)(access->wavefronts - 1) * config->constant_replay_latency;
+    return moment(MAX(last_pass, there_cycle) + config->constant_latency, STALL_SHARED);
 }
 
 // The texture unit works beside the L1's pipeline. Returns when it is done, if its texels all hit.

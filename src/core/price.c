@@ -250,6 +250,25 @@ static void space_accesses(struct program *program, const struct config *config)
     }
 }
 
+static bool is_constant_load(const struct uop *op) {
+    return op->opcode == UOP_LOAD && (op->mode == SPACE_CONSTANT || op->mode == SPACE_PARAMETER);
+}
+
+// The compiler keeps a warp's constant loads apart, even those that a guard will turn off.
+static void space_constant_load(struct program *program, const bool *entries, uint32_t pc,
+                                const struct config *config) {
+    uint16_t *onward = &program->timed[pc].onward;
+    uint64_t cycles = moment_cycle(*onward);
+    while (cycles < config->constant_interval && ++pc < program->kernel->op_count && !entries[pc]) {
+        if (is_constant_load(&program->steps[pc].op)) {
+            *onward = short_moment(moment_cycle(*onward) + config->constant_interval - cycles,
+                                   STALL_MEMORY_QUEUE);
+            return;
+        }
+        cycles += moment_cycle(program->timed[pc].onward);
+    }
+}
+
 static void lengthen(uint16_t *delay, uint32_t cycles) {
     *delay = short_moment(moment_cycle(*delay) + cycles, STALL_BRANCH);
 }
@@ -291,6 +310,24 @@ static struct timed_op price_detour(enum detour detour, const struct config *con
                              .jump = delay};
 }
 
+// What an op costs because of its neighbours, or of where it leads.
+static void price_in_place(struct program *program, const bool *entries, uint32_t pc,
+                           const struct config *config) {
+    struct timed_op *timed = &program->timed[pc];
+    const struct uop *op = &program->steps[pc].op;
+    if (op->opcode == UOP_STORE)
+        protect_store(program, entries, pc, config);
+    if (is_constant_load(op))
+        space_constant_load(program, entries, pc, config);
+    // A jump takes two turns in its pipe, and a loop's branch nearly always jumps.
+    if (op->opcode == UOP_BRANCH && (op->guard == ALWAYS || op->target <= pc) && timed->issue_slots)
+        timed->pipe_cycles += config->pipe_control_interval;
+    if (timed->pipe == PIPE_FP64)
+        read_doubles(program, pc, config);
+    if (config->pipe_imul_shares_fma)
+        timed->pipe = unit_of(timed->pipe);
+}
+
 void price_ops(struct program *program, const bool *entries, const struct config *config) {
     for (uint32_t pc = 0; pc < program->kernel->op_count; pc++)
         program->timed[pc] = price_alone(&program->steps[pc], config);
@@ -298,20 +335,8 @@ void price_ops(struct program *program, const bool *entries, const struct config
         balance_units(program, entries, config);
     forward_results(program, config);
     space_accesses(program, config);
-    for (uint32_t pc = 0; pc < program->kernel->op_count; pc++) {
-        struct timed_op *timed = &program->timed[pc];
-        const struct uop *op = &program->steps[pc].op;
-        if (op->opcode == UOP_STORE)
-            protect_store(program, entries, pc, config);
-        // A jump takes two turns in its pipe, and a loop's branch nearly always jumps.
-        if (op->opcode == UOP_BRANCH && (op->guard == ALWAYS || op->target <= pc) &&
-            timed->issue_slots)
-            timed->pipe_cycles += config->pipe_control_interval;
-        if (timed->pipe == PIPE_FP64)
-            read_doubles(program, pc, config);
-        if (config->pipe_imul_shares_fma)
-            timed->pipe = unit_of(timed->pipe);
-    }
+    for (uint32_t pc = 0; pc < program->kernel->op_count; pc++)
+        price_in_place(program, entries, pc, config);
     delay_joins(program, config);
     for (enum detour detour = 0; detour < DETOUR_COUNT; detour++)
         program->timed[program->kernel->op_count + detour] = price_detour(detour, config);

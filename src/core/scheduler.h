@@ -14,8 +14,9 @@ struct sub_core {
     uint64_t slots;      // the warp slots that belong to it
     uint64_t free_cycle; // when it can issue again
     uint64_t pipe_free_cycle[PIPE_COUNT];
-    uint64_t policy_state; // the scheduler's own; starts at 0
-    uint32_t last_issued;  // a slot
+    uint64_t constant_free_cycle; // of its port to the constant cache
+    uint64_t policy_state;        // the scheduler's own; starts at 0
+    uint32_t last_issued;         // a slot
 };
 
 // Of some warps, the first after the one that issued last.

@@ -151,7 +151,8 @@ static void meet_launch(struct sm *sm, const struct grid *grid) {
     if (!sm->blocks_in_use)
         l1_set_carve_out(sm->l1, carve_out_bytes(sm->config, grid));
     l1_invalidate(sm->l1);
-    fetch_start_launch(&sm->fetch, sm->config);
+    const uint32_t *size = grid->launch->grid;
+    fetch_start_launch(&sm->fetch, sm->config, (uint64_t)size[0] * size[1] * size[2]);
     sm->fetch.constants_cycle = sm->now + grid->program->start_cycles;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/barrier.h"
 #include "core/divergence.h"
+#include "isa/control.h"
 
 void schedule_warps(struct sm *sm, uint64_t warps, uint64_t earliest) {
     sm->running |= warps;
@@ -12,11 +13,20 @@ void schedule_warps(struct sm *sm, uint64_t warps, uint64_t earliest) {
     }
 }
 
-static void leave_barrier(struct sm *sm, struct warp *warp, uint64_t released) {
+static void leave_barrier(struct sm *sm, struct warp *warp, uint64_t released,
+                          uint32_t latency_cycles) {
     sm->running &= ~bit(warp->slot);
     sm->polling &= ~released;
-    uint64_t cycle = MAX(sm->now, sm->barrier_free_cycle) + sm->config->sm_barrier_latency;
+    uint64_t cycle = MAX(sm->now, sm->barrier_free_cycle) + latency_cycles;
     schedule_warps(sm, released, moment(cycle, STALL_BARRIER));
+}
+
+static void arrive_at_barrier(struct sm *sm, struct warp *warp) {
+    const struct config *config = sm->config;
+    bool reduces = path_op(warp, &warp->paths[0])->mode >= BARRIER_COUNT;
+    sm->barrier_free_cycle = MAX(sm->now, sm->barrier_free_cycle) + config->sm_barrier_interval;
+    leave_barrier(sm, warp, barrier_arrive(warp),
+                  config->sm_barrier_latency + (reduces ? config->sm_barrier_result_latency : 0));
 }
 
 // The moment at which a pause ends, or MOMENT_PENDING if the warp's requests must complete first.
@@ -52,18 +62,15 @@ static uint64_t end_of_pause(struct sm *sm, struct warp *warp) {
 
 void settle_warp(struct sm *sm, struct warp *warp, uint64_t earliest) {
     while (warp->state != WARP_RUNNING) {
-        if (warp->state == WARP_AT_BARRIER) {
-            sm->barrier_free_cycle =
-                MAX(sm->now, sm->barrier_free_cycle) + sm->config->sm_barrier_interval;
-            return leave_barrier(sm, warp, barrier_arrive(warp));
-        }
+        if (warp->state == WARP_AT_BARRIER)
+            return arrive_at_barrier(sm, warp);
         if (warp->state == WARP_AT_MBARRIER)
             return suspend_warp(sm, warp);
         if (warp->state == WARP_FAULTED)
             return;
         if (warp->state == WARP_EXITED) {
             if (warp->block->live_warps & bit(warp->slot))
-                leave_barrier(sm, warp, barrier_leave(warp));
+                leave_barrier(sm, warp, barrier_leave(warp), sm->config->sm_barrier_latency);
             if (warp->outstanding)
                 sm->draining |= bit(warp->slot);
             else

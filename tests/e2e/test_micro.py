@@ -81,7 +81,7 @@ def test_a_draft_recovers_a_gpu_from_its_figures(folder: Path) -> None:
     for key, value in secrets.items():
         assert math.isclose(float(drafted[key]), value, rel_tol=0.02), f"{key} = {drafted[key]}"
     table = calibrate(folder, "compare", "card.txt", "--gpu", "card.ini", "barrier").stdout
-    assert "9 of 9 rows are within 5%" in table, table
+    assert "10 of 10 rows are within 5%" in table, table
 
 
 def test_bad_figures_are_refused(folder: Path) -> None:

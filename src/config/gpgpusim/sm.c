@@ -136,9 +136,11 @@ void import_sm(struct importer *importer) {
     static const char *const absent[] = {
         "pipe.fp64_crossing_latency", "pipe.wide_conversion_latency", "pipe.store_read_latency",
         "pipe.imul_shares_fma",       "sm.double_read_cycles",        "sm.wide_address_latency",
-        "sm.system_fence_latency",    "sm.store_exit_latency",        "icache.second_step"};
+        "sm.system_fence_latency",    "sm.store_exit_latency",        "constant.miss_interval",
+        "constant.crowded_interval",  "sm.barrier_result_latency",    "icache.second_step"};
     for (size_t index = 0; index < COUNT_OF(absent); index++)
         set_number(importer, OPTION_SCHEDULERS, absent[index], 0);
+    set_number(importer, OPTION_SCHEDULERS, "constant.interval", 1);
     set_number(importer, OPTION_SCHEDULERS, "shared.headroom", 1);
     import_shared_memory(importer);
 }

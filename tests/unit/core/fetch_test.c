@@ -108,3 +108,44 @@ Test(fetch, the_smallest_caches_starve_no_warp) {
     cr_expect_eq(result.fault.kind, FAULT_NONE, "%s", result.fault.message);
     cr_expect_eq(result.words[1023], 7);
 }
+
+// The buffer serves as a table of zeros.
+static struct rig constant_rig(const char *repeated, const char *settings) {
+    return (struct rig){.body = "mov.u64 %d2, %d0; setp.eq.u32 %p1, %r1, 9;",
+                        .repeated = repeated,
+                        .threads = 8 * WARP_SIZE,
+                        .settings = settings};
+}
+
+Test(fetch, a_sub_core_takes_constant_loads_in_turn) {
+    struct rig rig = constant_rig("ld.const.u32 %r2, [%d2];", "constant.interval=30");
+    cr_expect_float_eq(rig_cycles_per_repeat(rig), 2 * 30, 0.5);
+    rig.repeated = "ld.const.v4.u32 {%r2, %r3, %r4, %r5}, [%d2];";
+    cr_expect_float_eq(rig_cycles_per_repeat(rig), 2 * 2 * 30, 0.5);
+}
+
+Test(fetch, a_constant_load_takes_its_warps_time_even_if_no_lane_makes_it) {
+    struct rig rig = constant_rig("@%p1 ld.const.u32 %r2, [%d2];", "constant.interval=30");
+    cr_expect_float_eq(rig_cycles_per_repeat(rig), 30, 0.5);
+}
+
+Test(fetch, every_warp_waits_for_a_constant_that_is_on_its_way) {
+    // Each load is of a new line, and three in four find it in the second level.
+    struct rig rig = constant_rig("ld.const.u32 %r2, [%d2]; add.u32 %r2, %r2, 64;"
+                                  "mad.wide.u32 %d2, %r2, 1, %d2;",
+                                  "constant.second_latency=1000");
+    rig.repeats = 16;
+    cr_expect_gt(rig_run(rig).counters.cycles, 12 * 1000);
+}
+
+Test(fetch, constant_misses_come_at_the_sms_share_of_the_second_level) {
+    // Each warp goes round 16 lines of its own, and together they overflow the cache.
+    struct rig rig = constant_rig("add.u32 %r3, %r3, 64; and.b32 %r3, %r3, 1023;"
+                                  "mad.wide.u32 %d3, %r3, 1, %d2; ld.const.u32 %r2, [%d3];",
+                                  "sm.count=4;constant.size=512;constant.miss_interval=50;"
+                                  "constant.crowded_interval=120");
+    rig.body = "and.b32 %r3, %r0, 0xe0; mad.wide.u32 %d2, %r3, 32, %d0; mov.u32 %r3, 0;";
+    const unsigned intervals[] = {50, 60, 90, 120};
+    for (rig.blocks = 1; rig.blocks <= COUNT_OF(intervals); rig.blocks++)
+        cr_expect_float_eq(rig_cycles_per_repeat(rig), 8 * intervals[rig.blocks - 1], 4);
+}

@@ -54,6 +54,13 @@ Test(timing, a_barrier_takes_its_arrivals_in_turn) {
                   30 + 8 * 3);
 }
 
+Test(timing, a_barrier_that_votes_takes_longer) {
+    expect_cycles((struct rig){.repeated = "bar.red.or.pred %p1, 0, %p1;",
+                               .settings = NO_FETCH "sm.barrier_latency=30;sm.barrier_interval=3;"
+                                                    "sm.barrier_result_latency=17"},
+                  30 + 3 + 17);
+}
+
 Test(timing, registers_in_one_bank_are_read_in_turn) {
     expect_cycles((struct rig){.body = "ld.global.v2.f32 {%f2, %f3}, [%d0];",
                                .repeated = "fma.rn.f32 %f1, %f1, %f2, %f3;",
