@@ -102,12 +102,17 @@ def find_statistics(folder: Path) -> Iterator[tuple[Key, Path]]:
 
 
 def pair_launches(path: Path, rows: list[dict[str, str]]) -> Iterator[Launch]:
+    halfway_cycle = 0  # of the launch before, whose last writes may rightly overlap the next
     for kernel, row in zip(read_json(path)["kernels"], rows):
         shape = [[int(row[f"{part}_{axis}"]) for axis in "xyz"] for part in ("grid", "block")]
         if [kernel["grid"], kernel["block"]] != shape:
             raise InputError(f"{path}: launch {row['launch']} has another shape than the H100's "
                              f"{row['kernel']}; use the inputs that docs/accuracy.md gives")
         if kernel["timed"]:
+            if kernel["start_cycle"] < halfway_cycle:
+                raise InputError(f"{path}: launch {row['launch']} overlaps the one before, which "
+                                 "it cannot under the profiler; use --set launch.max_concurrent=1")
+            halfway_cycle = kernel["start_cycle"] + kernel["cycles"] // 2
             counters = "warp_instructions", "l1_load_sectors", "l1_load_hits"
             yield Launch(Counts(kernel["cycles"], *(kernel[name] for name in counters)),
                          Counts(int(row["cycles"]) - PROFILER_CYCLES,

@@ -12,7 +12,7 @@ ACCURACY = ROOT / "perf" / "accuracy"
 
 
 def write_run(folder: Path, name: str, cycle_ratio: float, first_grid: int | None = None,
-              suite: str = "") -> None:
+              suite: str = "", spacing_cycles: int = 10 ** 9) -> None:
     """Statistics equal to the hardware's, but for their cycles and an untimed last launch."""
     with (ACCURACY / ("h100-other.csv" if suite else "h100-rodinia.csv")).open() as file:
         rows = [row for row in csv.DictReader(file)
@@ -20,6 +20,7 @@ def write_run(folder: Path, name: str, cycle_ratio: float, first_grid: int | Non
     kernels = [{"grid": [first_grid or int(row["grid_x"]), int(row["grid_y"]), int(row["grid_z"])],
                 "block": [int(row[f"block_{axis}"]) for axis in "xyz"],
                 "timed": row is not rows[-1],
+                "start_cycle": int(row["launch"]) * spacing_cycles,
                 "cycles": round((int(row["cycles"]) - 2600) * cycle_ratio),
                 **{key: int(row[key])
                    for key in ("warp_instructions", "l1_load_sectors", "l1_load_hits")}}
@@ -64,3 +65,8 @@ def test_other_inputs_are_refused(folder: Path) -> None:
     assert "no finished run" in score(folder, status=1).stderr
     write_run(folder, "lud", 1, first_grid=7)
     assert "launch 0 has another shape" in score(folder, status=1).stderr
+
+
+def test_overlapping_launches_are_refused(folder: Path) -> None:
+    write_run(folder, "huffman", 1, spacing_cycles=100)
+    assert "launch 1 overlaps the one before" in score(folder, status=1).stderr
