@@ -1,5 +1,9 @@
 #include "mem/l2_slice.h"
 
+// The peer's requests go first, but if they never let up, as a spin lock's do not, those of the
+// slice's own half must still get through.
+enum { MOST_OVERTAKES = 64 };
+
 enum { PREFETCHED_PACKETS = 24, MOST_PREFETCHED_PACKETS = 128 };
 
 void l2_slice_init(struct l2_slice *slice, const struct l2_level *level, unsigned index,
@@ -480,6 +484,8 @@ uint64_t l2_slice_run(struct l2_slice *slice, uint64_t end, uint64_t *events) {
         uint64_t atomic = FIRST_CYCLE(slice->atomics, packet.cycle);
         uint64_t peer_request = MAX(next.peer_request, slice->pipeline_free);
         uint64_t network = MAX(next.network, slice->accepts_from);
+        if (UNLIKELY(slice->overtakes >= MOST_OVERTAKES) && network != NEVER)
+            peer_request = NEVER;
         uint64_t completion = MIN(next.dram, MIN(next.peer_reply, atomic));
         uint64_t now = MIN(completion, MIN(peer_request, network));
         if (now >= end)
@@ -496,9 +502,11 @@ uint64_t l2_slice_run(struct l2_slice *slice, uint64_t end, uint64_t *events) {
             complete_atomic(slice, now);
         } else if (now == peer_request) {
             take_from_peer(slice, now);
+            slice->overtakes += slice->network_stop.stopped || next.network <= now;
             next.peer_request = next_from_peer(slice);
         } else {
             take_from_network(slice, now);
+            slice->overtakes *= slice->network_stop.stopped;
             next.network = next_from_network(slice);
         }
     }

@@ -59,6 +59,7 @@ struct l2_slice {
     uint64_t link_free[2];                // by direction
     uint64_t atomic_free, request_port_free, reply_port_free;
     uint32_t writes_in_flight;
+    uint32_t overtakes;  // of the network's first request, by the peer's
     uint32_t port_ticks; // that the data port is behind, less than a cycle
     // These two only guide the host's prefetching.
     uint32_t taken;           // from the port, in this quantum

@@ -82,3 +82,11 @@ def test_random_config(folder: Path, topology: str, seed: int) -> None:
                       ["--set=engine.quantum=1"]):
             run = simulate(folder, str(name), *arguments, keys=keys, flags=flags)
             assert_same(run.simulated, expected.simulated, run.command)
+
+
+def test_a_spin_lock_in_one_half_of_the_l2_does_not_shut_out_the_other(folder: Path) -> None:
+    keys = {"sm.count": 8, "sm.max_blocks": 4, "launch.max_concurrent": 1, "l1.pending_writes": 1,
+            "l1.queue": 1, "l2.write_policy": "through", "l2.write_allocate": "none",
+            "l2.pending_writes": 1, "l2.bytes_per_cycle": 32, "l2.latency": 1}
+    run = simulate(folder, "races", keys=keys, flags=["--max-cycles=100000000"], status=None)
+    assert run.status == 0, run
