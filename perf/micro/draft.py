@@ -221,6 +221,7 @@ def draft_host(draft: Draft) -> None:
     draft.remainder("launch.gap", "launch.empty", 1 / ns)
     draft.read("launch.event_latency", "launch.between_events launch.empty",
                lambda both, launch: extra((both - launch) * ns))
+    draft.read("host.call_interval", "launch.call_interval", lambda time: extra(time * ns))
     draft.read("host.copy_latency", "copy.on_device_latency", lambda time: extra(time * ns))
     for way in "to_device", "to_host":
         draft.read(f"host.{way}_latency", f"copy.{way}_latency", lambda time: extra(time * ns))

@@ -132,6 +132,29 @@ __global__ void increment(uint32_t *words) {
     words[blockIdx.x * blockDim.x + threadIdx.x]++;
 }
 
+__global__ void note_time(uint64_t *ns) {
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(*ns));
+}
+
+// Between the starts of launches that wait for nothing but the host's calls.
+static double call_interval_ns() {
+    constexpr int STREAMS = 8, LAUNCHES = 256;
+    Buffer<uint64_t> times(LAUNCHES);
+    cudaStream_t streams[STREAMS];
+    for (cudaStream_t &stream : streams)
+        CHECK(cudaStreamCreate(&stream));
+    for (int round = 0; round < 2; round++) {
+        CHECK(cudaDeviceSynchronize());
+        for (int index = 0; index < LAUNCHES; index++)
+            note_time<<<1, 1, 0, streams[index % STREAMS]>>>(times.data + index);
+    }
+    uint64_t ns[LAUNCHES];
+    CHECK(cudaMemcpy(ns, times.data, sizeof ns, cudaMemcpyDeviceToHost));
+    for (cudaStream_t stream : streams)
+        CHECK(cudaStreamDestroy(stream));
+    return double(ns[LAUNCHES - 1] - ns[STREAMS - 1]) / (LAUNCHES - STREAMS);
+}
+
 void measure_launch() {
     int sms = device.multiProcessorCount;
     Buffer<uint32_t> words(sms * 256);
@@ -139,6 +162,7 @@ void measure_launch() {
     report("empty_all_sms", each_ns([&] { empty<<<sms, 256>>>(); }), "ns");
     report("increment_all_sms", each_ns([&] { increment<<<sms, 256>>>(words.data); }), "ns");
     report("between_events", queued_ns([] { empty<<<1, WARP>>>(); }), "ns");
+    report("call_interval", call_interval_ns(), "ns");
 }
 
 void measure_copy() {

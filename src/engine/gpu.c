@@ -149,7 +149,6 @@ static void run_epoch(struct gpu *gpu, uint64_t next) {
 static void count_busy_time(struct gpu *gpu, uint64_t start_cycle) {
     if (!gpu->running_count || !(gpu->sm_shared.timed || gpu->options.functional))
         return;
-    start_cycle = MIN(MAX(start_cycle, gpu->busy_from_cycle), gpu->now);
     gpu->busy_cycles += gpu->now - start_cycle;
     gpu->overlap += (gpu->now - start_cycle) * (OVERLAP_UNIT - OVERLAP_UNIT / gpu->running_count);
     sampler_advance(gpu, start_cycle);
@@ -190,6 +189,7 @@ static void advance(struct gpu *gpu, uint64_t until) {
     next = MIN(next, gpu->dispatcher.next_event);
     if (next == NEVER && gpu->running_count)
         return report_deadlock(gpu);
+    next = MIN(next, launches_next_due(gpu));
     if (gpu->running_count && gpu->options.max_busy_cycles)
         until = MIN(until, gpu->now + gpu->options.max_busy_cycles - gpu->busy_cycles);
     // An event may lie between `until` and the end of its epoch, and must not be skipped.

@@ -92,23 +92,37 @@ static void start(struct gpu *gpu, struct launch *launch) {
                           .blocks_to_end = blocks,
                           .overlap_at_start = gpu->overlap};
     launch->start_cycle = gpu->slots[slot].first_block_cycle - latency;
-    uint64_t start_epoch = launch->start_cycle - launch->start_cycle % gpu->epoch_cycles;
-    if (gpu->running_count == 1 || start_epoch < gpu->busy_from_cycle)
-        gpu->busy_from_cycle = start_epoch;
     dispatcher_add(&gpu->dispatcher, &gpu->slots[slot]);
 }
 
+static bool is_due(const struct gpu *gpu, const struct launch *launch) {
+    return launch->ready_cycle < gpu->now + gpu->epoch_cycles;
+}
+
 void launches_admit(struct gpu *gpu) {
-    while (gpu->waiting.count && gpu->running_count < gpu->config.launch_max_concurrent) {
-        struct launch *launch = gpu->waiting.items[0];
+    size_t place = 0;
+    while (place < gpu->waiting.count && gpu->running_count < gpu->config.launch_max_concurrent) {
+        struct launch *launch = gpu->waiting.items[place];
+        if (!is_due(gpu, launch)) {
+            place++;
+            continue;
+        }
         if (launch->untimed == gpu->sm_shared.timed) {
             if (gpu->running_count || units_next_event(gpu) != NEVER)
                 return;
             units_set_mode(gpu, !launch->untimed);
         }
-        ARRAY_REMOVE(gpu->waiting, 0);
+        ARRAY_REMOVE(gpu->waiting, place);
         start(gpu, launch);
     }
+}
+
+uint64_t launches_next_due(const struct gpu *gpu) {
+    uint64_t next = NEVER;
+    ARRAY_FOR_EACH (launch, gpu->waiting)
+        if (!is_due(gpu, *launch))
+            next = MIN(next, (*launch)->ready_cycle);
+    return next;
 }
 
 // Slots that the launch neither used nor waited in are idle, so the parts add up by construction.

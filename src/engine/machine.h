@@ -73,7 +73,6 @@ struct gpu {
 
     uint64_t now;
     uint64_t busy_cycles;             // see engine_options.max_busy_cycles
-    uint64_t busy_from_cycle;         // the epoch in which the gap before the launches ends
     uint64_t sm_work, next_heartbeat; // summed over the run
     uint64_t
         overlap; // what a launch that never ended would have as overlap_cycles, in OVERLAP_UNITs
@@ -96,7 +95,7 @@ struct gpu {
     struct dispatcher dispatcher;
     struct dispatch slots[LAUNCH_SLOTS]; // in use if they have a grid
     unsigned running_count;
-    ARRAY(struct launch *) waiting, finished; // for a slot; to be returned
+    ARRAY(struct launch *) waiting, finished; // for their time or a slot; to be returned
     uint64_t launch_count;
     ARRAY(struct program *) programs;
     uint32_t next_code_line;
@@ -133,6 +132,8 @@ void commit_epoch(struct gpu *gpu);
 
 // launches.c
 void launches_admit(struct gpu *gpu);
+// The first cycle after this epoch at which a waiting launch is ready, or NEVER.
+uint64_t launches_next_due(const struct gpu *gpu);
 // Adds what a running launch has done so far.
 void launches_count(const struct gpu *gpu, const struct grid *grid, struct counters *counters);
 // The one that started first, or NULL.

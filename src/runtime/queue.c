@@ -36,6 +36,16 @@ struct work *work_create(struct context *context, struct operation operation) {
     return work;
 }
 
+struct work *work_issue(struct context *context, struct operation operation) {
+    struct work *work = work_create(context, operation);
+    if (operation.kind == OPERATION_KERNEL || operation.kind == OPERATION_COPY ||
+        operation.kind == OPERATION_FILL) {
+        work->ready_cycle = MAX(work->ready_cycle, context->queue.next_call_cycle);
+        context->queue.next_call_cycle = work->ready_cycle + context->config.host_call_interval;
+    }
+    return work;
+}
+
 static void wait_for_end(struct work *work, const struct work *earlier) {
     uint64_t overlap = work->operation.kind == OPERATION_KERNEL ? earlier->overlap_cycles : 0;
     work->ready_cycle = MAX(work->ready_cycle, earlier->end_cycle - overlap);

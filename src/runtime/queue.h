@@ -33,7 +33,8 @@ struct held_dump {
 };
 
 struct queue {
-    uint64_t now; // the cycle at which the host issues work
+    uint64_t now;             // the cycle at which the host issues work
+    uint64_t next_call_cycle; // the host issues no launch, copy or fill before this
     struct work *first_ready, *last_ready;
     ARRAY(struct work *) transfers; // under way, the last to end first
     uint64_t unfinished;
@@ -52,6 +53,8 @@ struct queue {
 // Takes the operation over. The work cannot start until it is committed, and unless the caller
 // holds a reference it must not be touched once time has passed.
 struct work *work_create(struct context *context, struct operation operation);
+// The same, for an operation that takes a call of its own on the host.
+struct work *work_issue(struct context *context, struct operation operation);
 // `earlier` may be NULL.
 void work_follow(struct work *work, struct work *earlier);
 void work_commit(struct context *context, struct work *work);

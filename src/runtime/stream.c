@@ -69,7 +69,7 @@ enum status stream_settle(struct context *context, struct stream *stream, bool w
 
 static void enqueue(struct context *context, struct stream *stream, struct operation operation,
                     struct work *earlier) {
-    struct work *work = work_create(context, operation);
+    struct work *work = work_issue(context, operation);
     work_follow(work, earlier);
     stream_append(context, stream, work);
     work_commit(context, work);

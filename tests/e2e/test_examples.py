@@ -39,7 +39,8 @@ def test_device_printf(folder: Path) -> None:
 def test_events_report_simulated_time(folder: Path) -> None:
     run = simulate(folder, "vector_add", 200000)
     microseconds = float(run.stdout.split(" in ")[1].split()[0])
-    assert 0.99 < microseconds / (run.totals["simulated_seconds"] * 1e6) < 2, run
+    # The launch's gap and an event's own cost lie between the events too.
+    assert 0 < microseconds - run.totals["simulated_seconds"] * 1e6 < 3, run
 
 
 def test_tiling_cuts_loads(folder: Path) -> None:

@@ -38,4 +38,5 @@ def test_launch_that_does_not_fit_names_the_key(folder: Path, limit: tuple[str, 
 def test_endless_queue_is_refused(folder: Path) -> None:
     keys = {**SMALL_GPU, "gpu.clock_mhz": 100000, "dram.clock_mhz": 1, "dram.t_refi": 0,
             "dram.t_cl": 10000, "l2.mshrs": 1, "l1.mshrs": 64}
-    assert_refused(simulate(folder, "vector_add", 20000, keys=keys, status=None), "cycles long")
+    run = simulate(folder, "vector_add", 20000, keys=keys, status=1)
+    assert "cycles long" in run.stderr and "stats.json.partial" in run.stderr, run

@@ -49,6 +49,7 @@ static void import_gpu(struct importer *importer) {
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.end_latency", 0);
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.gap", 0);
     set_number(importer, OPTION_LAUNCH_LATENCY, "launch.event_latency", 0);
+    set_number(importer, OPTION_LAUNCH_LATENCY, "host.call_interval", 0);
     copy_number(importer, OPTION_BLOCK_LATENCY, "launch.block_latency");
     copy_number(importer, OPTION_MAX_KERNELS, "launch.max_concurrent");
 }

@@ -83,7 +83,7 @@ cl_int follow_unless_listed(struct command *command) {
 
 static void submit(struct command *command) {
     struct stream *stream = command->queue->stream;
-    struct work *work = work_create(the_context, command->operation), *last = work;
+    struct work *work = work_issue(the_context, command->operation), *last = work;
     command->operation = EMPTY_OPERATION;
     ARRAY_FOR_EACH (earlier, command->earlier)
         work_follow(work, (*earlier)->work);
