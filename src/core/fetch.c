@@ -1,8 +1,5 @@
-#include "core/fetch.h"
-
+#include "core/fetch_cache.h"
 #include "core/sm.h"
-
-enum { CONSTANT_LINE_BYTES = 64, CONSTANT_LINE_SECTORS = CONSTANT_LINE_BYTES / SECTOR_BYTES };
 
 // An H100's SMs are at three distances from their second level, in equal numbers.
 enum { SECOND_LEVEL_DISTANCES = 3 };
@@ -52,36 +49,6 @@ void fetch_start_launch(struct fetch_unit *fetch, const struct config *config, u
         (int64_t)((config->icache_second_size - launch_prefetch_bytes(config)) / LINE_BYTES);
 }
 
-static struct fetch_line *set_of(const struct fetch_cache *cache, uint64_t line) {
-    return &cache->lines[(line & cache->set_mask) * cache->ways];
-}
-
-static struct fetch_line *find(const struct fetch_cache *cache, uint64_t line) {
-    struct fetch_line *set = set_of(cache, line);
-    for (uint32_t way = 0; way < cache->ways; way++)
-        if (set[way].line == line)
-            return &set[way];
-    return NULL;
-}
-
-// Makes `entry` the most recently used of its set, in place of `way`.
-static struct fetch_line *put_first(const struct fetch_cache *cache, struct fetch_line *way,
-                                    struct fetch_line entry) {
-    for (struct fetch_line *set = set_of(cache, entry.line); way > set; way--)
-        way[0] = way[-1];
-    *way = entry;
-    return way;
-}
-
-// A line on its way is not replaced, so that of two that want one place, one always gets it.
-static struct fetch_line *find_victim(const struct fetch_cache *cache, uint64_t line) {
-    struct fetch_line *set = set_of(cache, line);
-    for (uint32_t way = cache->ways; way--;)
-        if (set[way].ready_cycle != NEVER)
-            return &set[way];
-    return NULL;
-}
-
 // The launch's prefetch is not made line by line, which would cost every launch its code's size.
 static bool came_with_launch(const struct sm *sm, const struct warp *warp, uint64_t line) {
     uint64_t index = line - CODE_FIRST_LINE - warp->grid->program->first_code_line;
@@ -107,27 +74,29 @@ static uint64_t ask_l2(struct sm *sm, const struct warp *warp, uint64_t line) {
 static const struct fetch_line *want_in_second(struct sm *sm, const struct warp *warp,
                                                uint64_t line) {
     const struct fetch_cache *cache = &sm->fetch.second;
-    struct fetch_line *way = find(cache, line);
+    struct fetch_line *way = fetch_cache_find(cache, line);
     if (way)
-        return put_first(cache, way, *way);
-    if (!(way = find_victim(cache, line)))
+        return fetch_cache_put_first(cache, way, *way);
+    if (!(way = fetch_cache_victim(cache, line)))
         return NULL;
     uint64_t cycle = came_with_launch(sm, warp, line) ? 0 : ask_l2(sm, warp, line);
-    return put_first(cache, way, (struct fetch_line){.line = line, .ready_cycle = cycle});
+    return fetch_cache_put_first(cache, way,
+                                 (struct fetch_line){.line = line, .ready_cycle = cycle});
 }
 
 // The same for a line that the first level lacks, and asks for at `cycle`.
 static struct fetch_line *fill_first(struct sm *sm, const struct warp *warp, uint64_t line,
                                      uint64_t cycle) {
-    struct fetch_line *way = find_victim(&sm->fetch.first, line);
+    struct fetch_line *way = fetch_cache_victim(&sm->fetch.first, line);
     const struct fetch_line *source = way ? want_in_second(sm, warp, line) : NULL;
     if (!source)
         return NULL;
     warp_counters(warp)->icache_misses++;
     // The time of a reply from the L2 includes the way from the second level.
     uint64_t ready = MAX(source->ready_cycle, cycle + sm->fetch.second_latency_cycles);
-    return put_first(&sm->fetch.first, way,
-                     (struct fetch_line){.line = line, .ready_cycle = ready, .unused = true});
+    return fetch_cache_put_first(
+        &sm->fetch.first, way,
+        (struct fetch_line){.line = line, .ready_cycle = ready, .unused = true});
 }
 
 // Requests are spaced evenly, so that only so many lines are on their way at once.
@@ -138,7 +107,7 @@ static void fetch_ahead(struct sm *sm, const struct warp *warp, uint64_t line, u
     uint64_t last = MIN(CODE_FIRST_LINE + program->first_code_line + program->code_lines - 1,
                         line + sm->config->icache_prefetch_lines);
     while (line++ < last) {
-        if (find(&fetch->first, line))
+        if (fetch_cache_find(&fetch->first, line))
             continue;
         fetch->request_tick =
             MAX(fetch->request_tick + fetch->second_latency_cycles, cycle * ticks_per_cycle);
@@ -150,7 +119,7 @@ static void fetch_ahead(struct sm *sm, const struct warp *warp, uint64_t line, u
 static uint64_t first_level_cycle(struct sm *sm, const struct warp *warp, uint64_t line,
                                   uint64_t cycle) {
     struct fetch_unit *fetch = &sm->fetch;
-    struct fetch_line *entry = find(&fetch->first, line);
+    struct fetch_line *entry = fetch_cache_find(&fetch->first, line);
     uint64_t miss_cycle = cycle + fetch->second_latency_cycles;
     // A miss does not wait for the lines that were to be fetched ahead, even if it is one of them.
     if (!entry || (entry->ready_cycle > miss_cycle && entry->ready_cycle != NEVER)) {
@@ -158,7 +127,8 @@ static uint64_t first_level_cycle(struct sm *sm, const struct warp *warp, uint64
         if (entry)
             entry->ready_cycle = miss_cycle;
     }
-    entry = entry ? put_first(&fetch->first, entry, *entry) : fill_first(sm, warp, line, cycle);
+    entry = entry ? fetch_cache_put_first(&fetch->first, entry, *entry)
+                  : fill_first(sm, warp, line, cycle);
     if (!entry)
         return NEVER;
     uint64_t ready = MAX(entry->ready_cycle, cycle);
@@ -211,78 +181,8 @@ uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
 
 void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle) {
     uint64_t line = CODE_FIRST_LINE + (token & ~FETCH_TOKEN);
-    struct fetch_line *copy = find(&fetch->first, line);
-    find(&fetch->second, line)->ready_cycle = cycle;
+    struct fetch_line *copy = fetch_cache_find(&fetch->first, line);
+    fetch_cache_find(&fetch->second, line)->ready_cycle = cycle;
     if (copy && copy->ready_cycle == NEVER)
         copy->ready_cycle = cycle;
-}
-
-// Constants are kept for one launch. Returns the line's entry, if it is there.
-static const struct fetch_line *find_constant(const struct sm *sm, const struct fetch_cache *cache,
-                                              uint64_t line) {
-    struct fetch_line *way = find(cache, line);
-    return way && way->launch_id == (uint32_t)sm->newest_launch_id ? put_first(cache, way, *way)
-                                                                   : NULL;
-}
-
-static void put_constant(const struct sm *sm, const struct fetch_cache *cache, uint64_t line,
-                         uint64_t ready_cycle) {
-    struct fetch_line *way = find(cache, line);
-    if (way || (way = find_victim(cache, line)))
-        put_first(cache, way,
-                  (struct fetch_line){line, ready_cycle, .launch_id = sm->newest_launch_id});
-}
-
-// When a miss's constants reach the SM. The second level takes them in pairs of the L2's lines. A
-// launch brings its parameters along.
-static uint64_t constant_arrival_cycle(struct sm *sm, uint64_t line, bool *from_l2) {
-    struct fetch_unit *fetch = &sm->fetch;
-    uint64_t start_cycle = MAX(sm->now, fetch->constant_miss_free_cycle);
-    uint64_t hit_cycle = start_cycle + sm->config->constant_second_latency;
-    fetch->constant_miss_free_cycle = start_cycle + fetch->constant_miss_interval_cycles;
-    if (line >= PARAMETER_FIRST_LINE && line < CODE_FIRST_LINE)
-        return hit_cycle;
-    const struct fetch_line *pair = find_constant(sm, &fetch->second, line / 2);
-    if (pair)
-        return MAX(hit_cycle, pair->ready_cycle);
-
-    // Only the access that misses waits for the reply. Others wait as long as the quickest takes.
-    uint64_t reply_cycle = start_cycle + 2 * (uint64_t)sm->config->noc_latency;
-    put_constant(sm, &fetch->second, line / 2, reply_cycle);
-    *from_l2 = true;
-    return reply_cycle;
-}
-
-uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters) {
-    if (sm->config->icache_perfect)
-        return 0;
-    uint64_t ready_cycle = 0;
-    bool misses = false, from_l2 = false;
-    FOR_EACH_BIT (sector, access.sectors) {
-        uint64_t line = (access.line * LINE_SECTORS + sector) / CONSTANT_LINE_SECTORS;
-        const struct fetch_line *entry = find_constant(sm, &sm->fetch.constants, line);
-        uint64_t cycle =
-            entry ? entry->ready_cycle : constant_arrival_cycle(sm, access.line, &from_l2);
-        if (!entry)
-            put_constant(sm, &sm->fetch.constants, line, cycle);
-        misses |= !entry;
-        ready_cycle = MAX(ready_cycle, cycle);
-    }
-    counters->constant_misses += misses;
-    counters->icache_second_misses += from_l2;
-    return from_l2 ? NEVER : ready_cycle;
-}
-
-uint32_t fetch_first_constants_cycles(const struct kernel *kernel, const struct config *config) {
-    // Where ptxas puts the parameters for sm_90. The launch's dimensions are in the first line.
-    enum { PARAMETERS_OFFSET = 0x210 };
-    uint64_t lines = 0;
-    for (uint32_t index = 0; index < kernel->constant_count; index++) {
-        const struct constant *constant = &kernel->constants[index];
-        if (constant->kind == CONSTANT_LAUNCH)
-            lines |= 1;
-        else if (constant->kind == CONSTANT_PARAMETER)
-            lines |= bit((PARAMETERS_OFFSET + constant->value) / CONSTANT_LINE_BYTES % 64);
-    }
-    return config->icache_perfect ? 0 : count_bits(lines) * config->constant_second_latency;
 }

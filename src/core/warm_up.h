@@ -28,13 +28,19 @@ static ALWAYS_INLINE struct warm_up warm_up_begin(const struct sm *sm) {
 }
 
 static ALWAYS_INLINE void warm_up_turn(struct warm_up *warm) {
-    enum { WARP_LINES = 2, SCOREBOARD_LINES = 4, TRACE_LINES = 2, L1_LINES = 8 };
+    enum {
+        WARP_LINES = 2,
+        SCOREBOARD_LINES = 4,
+        TRACE_LINES = 2,
+        L1_STATE_LINES = 4,
+        L1_LINES = 8
+    };
     const struct sm *sm = warm->sm;
     if (!sm || ++warm->turn < WARM_UP_STEP_TURNS)
         return;
     if (warm->turn == WARM_UP_STEP_TURNS) {
         warm->warps = sm->unretired;
-        prefetch_lines(sm->l1, 4);
+        prefetch_lines(sm->l1, L1_STATE_LINES);
     } else if (warm->turn == 2 * WARM_UP_STEP_TURNS) {
         warm->traces = sm->unretired;
         l1_host_parts(sm->l1, warm->l1);
