@@ -47,9 +47,13 @@ static void append_kernel(text_buffer *text, const struct ledger *ledger,
                           const struct kernel_sum *kernel) {
     const struct counters *counters = &kernel->counters;
     const struct config *config = &ledger->config;
+    bool timed = counters->cycles;
     append_format(text, "%10s %14s  ", grouped(kernel->launches).text,
-                  grouped(counters->warp_instructions).text);
-    if (!ledger->settings.functional)
+                  timed || ledger->settings.functional ? grouped(counters->warp_instructions).text
+                                                       : "-");
+    if (!ledger->settings.functional && !timed)
+        append_format(text, "%12s %67s", "not timed", "");
+    else if (timed)
         append_format(text, "%12s %6.1f %9s %6s %6s %6.0f %9s  %-17s ",
                       grouped(counters->cycles).text, metric_value(METRIC_ipc, counters, config),
                       percent(metric_value(METRIC_occupancy, counters, config)).text,

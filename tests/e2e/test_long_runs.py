@@ -4,8 +4,8 @@ import pty
 import subprocess
 from pathlib import Path
 
-from harness import (MODES, WARPMILL, assert_refused, assert_same, cases, environment, program,
-                     simulate)
+from harness import (MODES, WARPMILL, assert_refused, assert_same, cases, environment, execute,
+                     program, simulate)
 
 SPINNING_LINE = "phases.cu:17"
 
@@ -23,6 +23,11 @@ def test_only_the_chosen_launches_are_timed(folder: Path, case: tuple[str, list[
     other = simulate(folder, "phases", threads=3, keys={"engine.quantum": 1},
                      flags=["--time-kernels", selection])
     assert_same(other.simulated, run.simulated)
+
+
+def test_the_summary_marks_kernels_that_were_not_timed(folder: Path) -> None:
+    rows = execute(folder, WARPMILL, "run", "--time-kernels=0", program("phases")).stderr
+    assert "not timed" in rows and "nan" not in rows, rows
 
 
 @cases(["3-1", "1,,2", "2x"])
