@@ -7,7 +7,7 @@
 // A worker's tasks are a list, since the owner takes from one end and its helpers from the other.
 struct replayed_worker {
     double busy_until;
-    int first, last; // unclaimed tasks, or -1
+    int first, last; // unclaimed tasks
     unsigned unclaimed;
     bool done;
 };
@@ -32,9 +32,7 @@ void projection_close(struct gpu *gpu) {
 static int take_task(struct replayed_worker *owner, const struct links *links, bool from_front) {
     int task = from_front ? owner->first : owner->last;
     owner->unclaimed--;
-    if (owner->first == owner->last)
-        owner->first = owner->last = -1;
-    else if (from_front)
+    if (from_front)
         owner->first = links[task].next;
     else
         owner->last = links[task].previous;
@@ -105,7 +103,7 @@ void project_quantum(struct gpu *gpu) {
     if (!counts->count)
         return;
     double started = host_seconds(), alone = 0;
-    float seconds[gpu->task_count];
+    float *seconds = allocate(gpu->task_count, sizeof *seconds);
     for (unsigned task = 0; task < gpu->task_count; task++)
         seconds[task] = (float)gpu->reports[gpu->tasks[task]].seconds;
     if (gpu->task_times >= 0)
@@ -118,6 +116,7 @@ void project_quantum(struct gpu *gpu) {
         save_time(gpu, index,
                   alone -
                       replay_tasks(gpu, (struct crew){.threads = counts->threads[index]}, seconds));
+    free(seconds);
     gpu->host_time.replay_seconds += host_seconds() - started;
 }
 
