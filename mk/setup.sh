@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 packages="build-essential pkg-config python3 libhwloc-dev libzstd-dev liblz4-dev libelf-dev
     libjansson-dev libinih-dev libcriterion-dev clang ocl-icd-opencl-dev clinfo $*"
-cuda_packages="cuda-nvcc-impl cuda-version=13.0"
+cuda_packages="cuda-nvcc-impl cuda-driver-dev cuda-profiler-api cuda-version=13.0"
 
 install_packages() {
     if ! command -v apt-get >/dev/null; then

@@ -78,13 +78,14 @@ static double replay_tasks(const struct gpu *gpu, struct crew crew, const float 
 // Gives each task its shortest time, and leaves the file with them.
 static void shorten(struct gpu *gpu, float *seconds) {
     size_t bytes = gpu->task_count * sizeof *seconds;
-    float earlier[gpu->task_count];
+    float *earlier = allocate(gpu->task_count, sizeof *earlier);
     if (pread(gpu->task_times, earlier, bytes, gpu->task_times_offset) == (ssize_t)bytes)
         for (unsigned task = 0; task < gpu->task_count; task++)
             seconds[task] = MIN(seconds[task], earlier[task]);
     if (pwrite(gpu->task_times, seconds, bytes, gpu->task_times_offset) != (ssize_t)bytes)
         fatal("cannot write %s: %s", gpu->options.task_times_path, strerror(errno));
     gpu->task_times_offset += (off_t)bytes;
+    free(earlier);
 }
 
 static void disregard(struct gpu *gpu, unsigned unit, double seconds) {
