@@ -9,10 +9,6 @@
 // turns and stay near each other, as on hardware, which programs with a missing barrier rely on.
 enum { FUNCTIONAL_BURST_LINES = 16 };
 
-static inline size_t logged_lines(const struct sm *sm) {
-    return MAX(sm->log.marked_lines, sm->log.entries.count);
-}
-
 static ALWAYS_INLINE void tally_op(struct tally *tally, uint64_t active_count, lane_mask lanes) {
     tally->issues++;
     tally->lanes += active_count;
@@ -54,7 +50,7 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
     // While a register is owed a logged result, only the scoreboard knows what is safe to execute.
     unsigned ops_left = timed && warp->owed_until > sm->now ? 1 : most_ops;
     unsigned done = 0;
-    size_t most_lines = logged_lines(sm) + FUNCTIONAL_BURST_LINES;
+    size_t most_lines = store_log_lines(&sm->log) + FUNCTIONAL_BURST_LINES;
 
     do {
         const struct step *step = &steps[pc];
@@ -88,7 +84,7 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
                 trace = take_swap_trips(warp, trace, lanes, timed);
             if (warp->state != WARP_RUNNING)
                 break;
-            if (warp->owed_until > sm->now || (!timed && logged_lines(sm) >= most_lines))
+            if (warp->owed_until > sm->now || (!timed && store_log_lines(&sm->log) >= most_lines))
                 ops_left = done;
         } else if (step->kind == STEP_CHECKED) {
             if (needs_slow_path(&step->op, registers, lanes)) {

@@ -33,7 +33,7 @@ static uint64_t resume_cycle(const struct warp *warp) {
 }
 
 static bool quantum_is_over(const struct sm *sm) {
-    return sm->work >= QUANTUM_OPS || logged_lines(sm) >= QUANTUM_LINES;
+    return sm->work >= QUANTUM_OPS || store_log_lines(&sm->log) >= QUANTUM_LINES;
 }
 
 // One block at a time, for the host cache's sake; its warps take turns, for progress.

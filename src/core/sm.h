@@ -139,10 +139,12 @@ static inline void sm_begin_quantum(struct sm *sm, struct sm_worker *worker,
                                     uint64_t commit_cycle) {
     sm->worker = worker;
     sm->counters = worker->context.counters;
-    // The log of an earlier epoch has been applied. Clearing it here keeps that off the serial
+    // What an earlier epoch left has been committed. Clearing it here keeps that off the serial
     // step.
-    if (sm->commit_cycle != commit_cycle)
+    if (sm->commit_cycle != commit_cycle) {
         store_log_clear(&sm->log);
+        sm->block_ends.count = 0;
+    }
     sm->commit_cycle = commit_cycle;
     sm->work = 0;
 }

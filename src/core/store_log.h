@@ -47,6 +47,11 @@ struct store_log {
     uint64_t filter[LOG_FILTER_BITS / 64];
 };
 
+// About how many lines it writes.
+static inline size_t store_log_lines(const struct store_log *log) {
+    return MAX(log->marked_lines, log->entries.count);
+}
+
 static inline unsigned log_filter_index(uint64_t address) {
     return (address / LINE_BYTES * 0x9e3779b97f4a7c15) >> (64 - __builtin_ctz(LOG_FILTER_BITS));
 }

@@ -91,8 +91,6 @@ static void run_sm(struct gpu *gpu, unsigned index, struct sm_worker *worker) {
     struct sm *sm = gpu->sms[index];
     for (uint32_t link = gpu->placed_on[index].first; link; link = gpu->placed.items[link - 1].next)
         sm_assign_block(sm, &gpu->placed.items[link - 1].arrival);
-    if (sm->commit_cycle != gpu->epoch_end)
-        sm->block_ends.count = 0;
     sm_begin_quantum(sm, worker, gpu->epoch_end);
     uint64_t next_event = gpu->sm_shared.timed ? gpu->code->run_timed(sm, gpu->quantum_end)
                                                : gpu->code->run_functional(sm, gpu->quantum_end);
@@ -105,7 +103,7 @@ static void run_sm(struct gpu *gpu, unsigned index, struct sm_worker *worker) {
                         .log_shards = sm->log.shards,
                         .block_ends = sm->block_ends.items,
                         .block_end_count = sm->block_ends.count,
-                        .log_lines = MAX(sm->log.marked_lines, sm->log.entries.count),
+                        .log_lines = store_log_lines(&sm->log),
                         .awaits_commit = sm_awaits_commit(sm),
                         .log_is_serial = sm->log.is_serial,
                         .has_incident = sm->warnings.count || sm->fault.kind != FAULT_NONE};
