@@ -2,11 +2,15 @@
 #include "workload.cuh"
 
 // Scaling by powers of two is exact, so fusing a multiply into an add cannot change the result.
-__host__ __device__ float relax(const float *grid, int x, int y, int size) {
+__host__ __device__ inline float blend(const float *cell, int size) {
+    return 0.5f * *cell + 0.125f * ((cell[-1] + cell[1]) + (cell[-size] + cell[size]));
+}
+
+__device__ float relax(const float *grid, int x, int y, int size) {
     const float *cell = grid + size_t(y) * size + x;
     if (x == 0 || y == 0 || x == size - 1 || y == size - 1)
         return *cell;
-    return 0.5f * *cell + 0.125f * ((cell[-1] + cell[1]) + (cell[-size] + cell[size]));
+    return blend(cell, size);
 }
 
 __global__ void step(const float *from, float *to, int size) {
@@ -21,12 +25,13 @@ int main(int argc, char **argv) {
     for (size_t index = 0; index < grid.size(); index++)
         grid[index] = 1 + scramble(index) % 100;
     float *from = upload(grid), *to = upload(next);
+    next = grid; // for its edges
     for (int done = 0; done < steps; done++) {
         step<<<dim3(blocks_for(size, 32), blocks_for(size, 8)), dim3(32, 8)>>>(from, to, size);
         std::swap(from, to);
-        for (int y = 0; y < size; y++)
-            for (int x = 0; x < size; x++)
-                next[size_t(y) * size + x] = relax(grid.data(), x, y, size);
+        for (size_t row = size; row + size < grid.size(); row += size)
+            for (int x = 1; x < size - 1; x++)
+                next[row + x] = blend(&grid[row + x], size);
         grid.swap(next);
     }
     return verdict("stencil", download(from, grid.size()) == grid);

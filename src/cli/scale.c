@@ -165,12 +165,14 @@ static struct scaling_point projected_point(const struct timed_run *run,
         projection++;
     double shared = run->seconds - projection->saved_seconds;
     double microsecond_each = (double)projection->barriers * 1e-6;
+    // At worst, no other work hides any of a slower gate.
+    double slow_gates = (SLOW_BARRIER - USUAL_BARRIER) * (double)projection->gates * 1e-6;
     double speed_up = run->seconds / (shared + USUAL_BARRIER * microsecond_each);
     return (struct scaling_point){
         .threads = threads,
         .seconds = alone_seconds / speed_up,
         .speed_up = speed_up,
-        .least_speed_up = run->seconds / (shared + SLOW_BARRIER * microsecond_each),
+        .least_speed_up = run->seconds / (shared + SLOW_BARRIER * microsecond_each + slow_gates),
         .most_speed_up = run->seconds / (shared + FAST_BARRIER * microsecond_each),
     };
 }

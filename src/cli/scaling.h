@@ -16,9 +16,6 @@ enum {
         PART_COUNT
 };
 
-// Projections are made for barriers of these many microseconds.
-enum { FAST_BARRIER = 1, USUAL_BARRIER = 3, SLOW_BARRIER = 10 };
-
 struct scaling_point {
     unsigned threads;
     // Measured: the median, least and greatest of the repeats. Projected: with each barrier.

@@ -57,8 +57,9 @@ static void read_host(const json_t *host, struct timed_run *run) {
     size_t index;
     json_t *projection;
     json_array_foreach(json_object_get(host, "projections"), index, projection)
-        run->projections[index] = (struct projection){
-        host_number(projection, "saved_seconds"), (uint64_t)host_number(projection, "barriers")};
+        run->projections[index] = (struct projection){host_number(projection, "saved_seconds"),
+                                                      (uint64_t)host_number(projection, "barriers"),
+                                                      (uint64_t)host_number(projection, "gates")};
 }
 
 // The file may hold a million launches, so only its last two members are parsed.

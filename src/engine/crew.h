@@ -9,6 +9,10 @@ struct crew {
     unsigned threads, memory_threads;
 };
 
+// A worker looks for SMs to run before it looks for the memory's units. The epoch is closed as soon
+// as the SMs are done, so those units then keep the other workers busy.
+enum task_kind { SM_TASKS, MEMORY_TASKS, TASK_KINDS };
+
 // Neighbouring SMs go to different workers, because a small grid fills the first few.
 static inline unsigned crew_home(struct crew crew, unsigned unit, unsigned sm_count) {
     unsigned sm_threads = crew.threads - crew.memory_threads;
@@ -35,10 +39,16 @@ static inline unsigned crew_claim_count(unsigned unclaimed) {
     return MAX(unclaimed / 3, 1);
 }
 
-// The shards of memory that a worker commits.
-static inline uint64_t crew_shards(struct crew crew, unsigned worker) {
+// Into how many shares the commit of so many lines is cut.
+static inline unsigned crew_share_count(struct crew crew, uint64_t lines) {
+    enum { LINES_WORTH_A_SHARE = 32 };
+    return MAX(MIN(lines / LINES_WORTH_A_SHARE, MIN(crew.threads, LOG_SHARDS)), 1);
+}
+
+// The shards of memory in one of `count` shares.
+static inline uint64_t crew_shards(unsigned share, unsigned count) {
     uint64_t shards = 0;
-    for (unsigned shard = worker; shard < LOG_SHARDS; shard += crew.threads)
+    for (unsigned shard = share; shard < LOG_SHARDS; shard += count)
         shards |= bit(shard);
     return shards;
 }

@@ -1,6 +1,6 @@
-// The block dispatcher. It runs between epochs, on one thread, and gives the SMs the blocks that
-// start in the next one. A launch gets blocks only when every launch ahead of it has none left.
-// It starts blocks at one rate, and takes note of their ends at another.
+// The block dispatcher. It runs on one thread once the SMs have ended an epoch, and gives them the
+// blocks that start in the next. A launch gets blocks only when every launch ahead of it has none
+// left. It starts blocks at one rate, and takes note of their ends at another.
 #pragma once
 
 #include "config/registry.h"
@@ -15,6 +15,7 @@ struct dispatch {
     uint64_t blocks_to_start, blocks_to_end;
     uint64_t last_block_cycle; // the latest end of a block
     uint64_t last_end_cycle;   // or of a write
+    uint64_t blocks_end_cycle; // when the dispatcher has taken note of all their ends
     uint64_t overlap_at_start; // gpu.overlap
     uint32_t next_index[3];
 };

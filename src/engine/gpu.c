@@ -18,7 +18,7 @@ struct gpu *gpu_create(const struct config *config, const struct engine_options 
              options->memory_threads, threads);
         return NULL;
     }
-    struct gpu *gpu = NEW(struct gpu);
+    struct gpu *gpu = allocate_aligned(1, sizeof *gpu);
     gpu->config = *config;
     gpu->options = *options;
     gpu->options.threads = threads;
@@ -61,7 +61,8 @@ void gpu_destroy(struct gpu *gpu) {
     ARRAY_FOR_EACH (program, gpu->programs)
         program_destroy(*program);
     ARRAY_FREE(gpu->programs);
-    ARRAY_FREE(gpu->committing);
+    ARRAY_FREE(gpu->commit.sms);
+    ARRAY_FREE(gpu->ended);
     ARRAY_FREE(gpu->waiting);
     ARRAY_FREE(gpu->finished);
     projection_close(gpu);
@@ -108,14 +109,6 @@ void gpu_note_copy(struct gpu *gpu, uint64_t address, uint64_t bytes, enum copy_
     if (!gpu->options.functional && region)
         hierarchy_note_copy(gpu->hierarchy, address - region->start + region->simulated_start,
                             bytes, kind);
-}
-
-static void dispatch_blocks(struct gpu *gpu) {
-    unsigned sm;
-    struct block_arrival arrival;
-    gpu->placed.count = 0;
-    while (dispatcher_next_block(&gpu->dispatcher, gpu->now, gpu->epoch_end, &sm, &arrival))
-        units_place_block(gpu, sm, &arrival);
 }
 
 static void report_deadlock(struct gpu *gpu) {
@@ -179,7 +172,7 @@ static void advance(struct gpu *gpu, uint64_t until) {
         return stop_launches(gpu);
     uint64_t start_cycle = gpu->now;
     gpu->epoch_end = gpu->now + gpu->epoch_cycles;
-    dispatch_blocks(gpu);
+    units_dispatch(gpu, gpu->now);
     uint64_t next = units_next_event(gpu);
     if (next < gpu->epoch_end) {
         run_epoch(gpu, next);
@@ -213,6 +206,7 @@ struct launch *gpu_run(struct gpu *gpu, uint64_t until) {
     fenv_t callers_own;
     fegetenv(&callers_own);
     fesetenv(FE_DFL_ENV);
+    gpu->until = until;
     while (!gpu->finished.count && gpu->now < until &&
            (until != NEVER || gpu->running_count || gpu->waiting.count))
         advance(gpu, until);

@@ -95,15 +95,26 @@ static void start(struct gpu *gpu, struct launch *launch) {
     dispatcher_add(&gpu->dispatcher, &gpu->slots[slot]);
 }
 
-static bool is_due(const struct gpu *gpu, const struct launch *launch) {
-    return launch->ready_cycle < gpu->now + gpu->epoch_cycles;
+// In the epoch from `start`.
+static bool is_due(const struct gpu *gpu, const struct launch *launch, uint64_t start) {
+    return launch->ready_cycle < start + gpu->epoch_cycles;
+}
+
+bool launches_stay(const struct gpu *gpu, uint64_t start) {
+    // The host may submit another when gpu_run() returns.
+    if (gpu->ended.count || !gpu->running_count || start >= gpu->until)
+        return false;
+    ARRAY_FOR_EACH (launch, gpu->waiting)
+        if (is_due(gpu, *launch, start))
+            return gpu->running_count == gpu->config.launch_max_concurrent;
+    return true;
 }
 
 void launches_admit(struct gpu *gpu) {
     size_t place = 0;
     while (place < gpu->waiting.count && gpu->running_count < gpu->config.launch_max_concurrent) {
         struct launch *launch = gpu->waiting.items[place];
-        if (!is_due(gpu, launch)) {
+        if (!is_due(gpu, launch, gpu->now)) {
             place++;
             continue;
         }
@@ -120,7 +131,7 @@ void launches_admit(struct gpu *gpu) {
 uint64_t launches_next_due(const struct gpu *gpu) {
     uint64_t next = NEVER;
     ARRAY_FOR_EACH (launch, gpu->waiting)
-        if (!is_due(gpu, *launch))
+        if (!is_due(gpu, *launch, gpu->now))
             next = MIN(next, (*launch)->ready_cycle);
     return next;
 }
@@ -156,9 +167,7 @@ static void finish(struct gpu *gpu, struct dispatch *dispatch) {
     launch->end_cycle = MAX(gpu->now, launch->start_cycle);
     if (gpu->sm_shared.timed) {
         counters_add(&gpu->sampler.finished, &launch->counters);
-        uint64_t blocks_end =
-            dispatch->last_block_cycle +
-            dispatcher_end_backlog_cycles(&gpu->dispatcher, dispatch->last_block_cycle);
+        uint64_t blocks_end = dispatch->blocks_end_cycle;
         launch->drain_cycles = MAX(dispatch->last_end_cycle, blocks_end) - blocks_end;
         launch->end_cycle = blocks_end + launch->drain_cycles + gpu->config.launch_end_latency;
         launch->counters.cycles = launch->end_cycle - launch->start_cycle;
@@ -171,6 +180,19 @@ static void finish(struct gpu *gpu, struct dispatch *dispatch) {
     grid_destroy(grid);
     dispatch->grid = NULL;
     gpu->running_count--;
+}
+
+void launches_finish_ended(struct gpu *gpu) {
+    ARRAY_FOR_EACH (dispatch, gpu->ended)
+        finish(gpu, *dispatch);
+    gpu->ended.count = 0;
+}
+
+static void end_launch(struct gpu *gpu, struct dispatch *dispatch) {
+    dispatch->blocks_end_cycle =
+        dispatch->last_block_cycle +
+        dispatcher_end_backlog_cycles(&gpu->dispatcher, dispatch->last_block_cycle);
+    ARRAY_PUSH(gpu->ended, dispatch);
 }
 
 void launches_note_end(struct gpu *gpu, unsigned sm, const struct block_end *end) {
@@ -189,7 +211,7 @@ void launches_note_end(struct gpu *gpu, unsigned sm, const struct block_end *end
                                   .end_cycle = end->cycle});
     dispatch->last_end_cycle = MAX(dispatch->last_end_cycle, end->cycle);
     if (!end->holds_launch && !--dispatch->blocks_to_end)
-        finish(gpu, dispatch);
+        end_launch(gpu, dispatch);
 }
 
 void launches_abort(struct gpu *gpu, const struct launch *culprit) {
@@ -204,8 +226,9 @@ void launches_abort(struct gpu *gpu, const struct launch *culprit) {
             if (gpu->sms[sm])
                 sm_count_unfinished(gpu->sms[sm], slot, gpu->now,
                                     &dispatch->grid->launch->counters);
-        finish(gpu, dispatch);
+        end_launch(gpu, dispatch);
     }
+    launches_finish_ended(gpu);
     ARRAY_FOR_EACH (launch, gpu->waiting)
         ARRAY_PUSH(gpu->finished, *launch);
     gpu->waiting.count = 0;

@@ -1,5 +1,6 @@
 // The inside of a GPU, for the files of src/engine. Workers touch only their own `worker`, the
-// tasks that they claim and those tasks' units; the rest belongs to the thread in gpu_run().
+// tasks that they claim and those tasks' units, or close the epoch; the rest belongs to the thread
+// in gpu_run().
 #pragma once
 
 #include "base/clock.h"
@@ -30,10 +31,38 @@ struct report {
 
 // A task is one unit's share of a quantum.
 struct worker {
-    // Its unclaimed part of gpu.tasks: first << 32 | end. The owner takes from the front and its
-    // helpers from the back, by compare-and-swap; the reports are ordered by the team's barrier.
-    _Alignas(HOST_CACHE_LINE) _Atomic uint64_t unclaimed;
+    // Its unclaimed parts of gpu.tasks: first << 32 | end. The owner takes from the front and its
+    // helpers from the back, by compare-and-swap.
+    _Alignas(HOST_CACHE_LINE) _Atomic uint64_t unclaimed[TASK_KINDS];
     _Alignas(HOST_CACHE_LINE) struct sm_worker own;
+    double commit_seconds; // in this quantum, if host time is measured
+};
+
+struct task_range {
+    uint32_t first, end; // in gpu.tasks
+};
+
+struct quantum_work {
+    uint64_t total, most;
+    double seconds;
+};
+
+// The SMs' logs of one epoch.
+struct commit {
+    ARRAY(uint16_t) sms; // in the order in which they apply
+    uint64_t lines;
+    bool is_serial, has_incident;
+    enum { COMMIT_AHEAD, COMMIT_LISTED, COMMIT_DONE } stage;
+    unsigned share_count;
+    _Alignas(HOST_CACHE_LINE) _Atomic unsigned next_share;
+};
+
+// The worker that ends a quantum's last SM closes the epoch, while the others run the memory.
+struct closing {
+    bool is_wanted; // in this phase
+    // Workers subtract with release and acquire, so the last has seen every SM's report and log.
+    _Alignas(HOST_CACHE_LINE) _Atomic uint32_t sms_left;
+    struct gate listed; // the commit has its shares
 };
 
 // A block that the dispatcher has placed, until its SM next runs. Links are an index plus one.
@@ -62,26 +91,23 @@ struct gpu {
     uint64_t *next_event;   // by unit
     uint32_t *last_work;    // by unit: how much it did when it last ran
     struct report *reports; // by unit
-    uint16_t *by_home;      // the units by phase, and then each worker's together
-    uint32_t *home_ends;    // by phase and worker: where those end in by_home
-    ARRAY(struct placed_block) placed;
-    struct placed_list *placed_on; // by SM
+    // The groups of units are the SMs, and then the others of each phase.
+    uint16_t *by_home;   // the units by group, and then each worker's together
+    uint32_t *home_ends; // by group and worker: where those end in by_home
 
-    // The units that run in this phase, in the order of by_home, and where each worker's end.
+    // The units that run in this phase, in the order of by_home: the SMs come first.
     uint16_t *tasks;
-    uint32_t *task_ends, task_count;
+    uint32_t *task_ends; // by kind and worker
+    uint32_t sm_task_count, task_count;
 
     uint64_t now;
-    uint64_t busy_cycles;             // see engine_options.max_busy_cycles
-    uint64_t sm_work, next_heartbeat; // summed over the run
+    uint64_t until;       // as given to gpu_run()
+    uint64_t busy_cycles; // see engine_options.max_busy_cycles
     uint64_t
         overlap; // what a launch that never ended would have as overlap_cycles, in OVERLAP_UNITs
     struct sampler sampler;
     uint32_t epoch_cycles, quantum_cycles;
     uint64_t quantum_end, epoch_end;
-    uint64_t commit_count;
-    uint64_t awaiting_commit[MAX_SMS / 64];
-    ARRAY(uint16_t) committing; // those SMs, in the order of the commit
 
     struct crew crew;
     struct pacing pacing;
@@ -92,9 +118,21 @@ struct gpu {
     struct placement *placement; // NULL until it is needed
     struct team *team;           // NULL until a quantum is worth sharing
 
+    // From here on, the fields pass to the worker that closes an epoch.
+    struct closing closing;
+    struct commit commit;
+    struct quantum_work sms_work;     // in this phase
+    uint64_t sm_work, next_heartbeat; // summed over the run
+    uint64_t commit_count;
+    uint64_t awaiting_commit[MAX_SMS / 64];
+
     struct dispatcher dispatcher;
+    uint64_t dispatched_until;
+    ARRAY(struct placed_block) placed;
+    struct placed_list *placed_on;       // by SM
     struct dispatch slots[LAUNCH_SLOTS]; // in use if they have a grid
     unsigned running_count;
+    ARRAY(struct dispatch *) ended;           // their last block; see launches_finish_ended()
     ARRAY(struct launch *) waiting, finished; // for their time or a slot; to be returned
     uint64_t launch_count;
     ARRAY(struct program *) programs;
@@ -114,10 +152,13 @@ bool units_create(struct gpu *gpu, struct error *error);
 // Changes between timing and functional mode. No launch may be running, and no unit have an event.
 void units_set_mode(struct gpu *gpu, bool timed);
 void units_destroy(struct gpu *gpu);
-// The block goes to the SM when that next runs, which will be in this epoch.
-void units_place_block(struct gpu *gpu, unsigned sm, const struct block_arrival *arrival);
+// Places the blocks that start in the epoch from `start`, unless that has been done. Each goes to
+// its SM when that next runs.
+void units_dispatch(struct gpu *gpu, uint64_t start);
 // Runs a unit through the quantum, and fills in all of its report but the time.
 void units_run(struct gpu *gpu, unsigned unit, struct sm_worker *worker);
+// Takes in the reports of tasks that have run.
+struct quantum_work units_collect(struct gpu *gpu, struct task_range range);
 uint64_t units_next_event(const struct gpu *gpu);
 
 // quantum.c: both run every unit that has an event before gpu.quantum_end.
@@ -127,7 +168,14 @@ uint64_t run_functional_quantum(struct gpu *gpu);
 // Runs `job` for each worker, with the mode's own threads.
 void run_on_workers(struct gpu *gpu, team_job *job);
 
-// commit.c: ends an epoch.
+// commit.c. Once the SMs are done, the first three may run beside the memory's units.
+// Lists the logs. Returns whether any worker may go on with them.
+bool commit_list(struct gpu *gpu);
+// Applies shares of the logs until none is left. Any number of workers may call it at once.
+void commit_apply_shares(struct gpu *gpu);
+// Hands on the ended blocks, and places the next epoch's if nothing else can bear on them.
+void commit_blocks(struct gpu *gpu);
+// Ends the epoch, doing whatever those have not.
 void commit_epoch(struct gpu *gpu);
 
 // launches.c
@@ -139,5 +187,9 @@ void launches_count(const struct gpu *gpu, const struct grid *grid, struct count
 // The one that started first, or NULL.
 const struct dispatch *launches_oldest(const struct gpu *gpu);
 void launches_note_end(struct gpu *gpu, unsigned sm, const struct block_end *end);
+// Those whose last block has ended. No unit may be running, since they add to the counters.
+void launches_finish_ended(struct gpu *gpu);
+// Whether the running launches will be the same in the epoch from `start`.
+bool launches_stay(const struct gpu *gpu, uint64_t start);
 // Ends every launch, and leaves the GPU as after a reset. `culprit` has its fault described.
 void launches_abort(struct gpu *gpu, const struct launch *culprit);

@@ -1,20 +1,10 @@
 #include "engine/projection.h"
 
+#include "engine/replay.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-// A worker's tasks are a list, since the owner takes from one end and its helpers from the other.
-struct replayed_worker {
-    double busy_until;
-    int first, last; // unclaimed tasks
-    unsigned unclaimed;
-    bool done;
-};
-
-struct links {
-    int previous, next;
-};
 
 bool projection_open(struct gpu *gpu, struct error *error) {
     const char *path = gpu->options.task_times_path;
@@ -29,112 +19,117 @@ void projection_close(struct gpu *gpu) {
         close(gpu->task_times);
 }
 
-static int take_task(struct replayed_worker *owner, const struct links *links, bool from_front) {
-    int task = from_front ? owner->first : owner->last;
-    owner->unclaimed--;
-    if (from_front)
-        owner->first = links[task].next;
-    else
-        owner->last = links[task].previous;
-    return task;
-}
-
-static double replay_tasks(const struct gpu *gpu, struct crew crew, const float *seconds) {
-    unsigned task_count = gpu->task_count;
-    struct replayed_worker *workers = allocate(crew.threads, sizeof *workers);
-    struct links *links = allocate(task_count, sizeof *links);
-    for (unsigned index = 0; index < crew.threads; index++)
-        workers[index].first = workers[index].last = -1;
-    for (int task = 0; task < (int)task_count; task++) {
-        struct replayed_worker *home =
-            &workers[crew_home(crew, gpu->tasks[task], gpu->config.sm_count)];
-        links[task].previous = home->last;
-        *(home->last < 0 ? &home->first : &links[home->last].next) = task;
-        home->last = task;
-        home->unclaimed++;
-    }
-
-    double end = 0;
-    for (unsigned working = crew.threads; working;) {
-        struct replayed_worker *self = NULL;
-        for (struct replayed_worker *worker = workers; worker < workers + crew.threads; worker++)
-            if (!worker->done && (!self || worker->busy_until < self->busy_until))
-                self = worker;
-        int owner, step = 0;
-        while ((owner = crew_helped(crew, self - workers, step)) >= 0 && !workers[owner].unclaimed)
-            step++;
-        self->done = owner < 0;
-        working -= self->done;
-        unsigned claimed = self->done ? 0 : step ? 1 : crew_claim_count(self->unclaimed);
-        while (claimed--)
-            self->busy_until += seconds[take_task(&workers[owner], links, step == 0)];
-        end = MAX(end, self->busy_until);
-    }
-    free(links);
-    free(workers);
-    return end;
-}
-
-// Gives each task its shortest time, and leaves the file with them.
-static void shorten(struct gpu *gpu, float *seconds) {
-    size_t bytes = gpu->task_count * sizeof *seconds;
-    float *earlier = allocate(gpu->task_count, sizeof *earlier);
+// Gives each step its shortest time, and leaves the file with them.
+static void shorten(struct gpu *gpu, float *seconds, unsigned count) {
+    size_t bytes = count * sizeof *seconds;
+    float *earlier = allocate(count, sizeof *earlier);
     if (pread(gpu->task_times, earlier, bytes, gpu->task_times_offset) == (ssize_t)bytes)
-        for (unsigned task = 0; task < gpu->task_count; task++)
-            seconds[task] = MIN(seconds[task], earlier[task]);
+        for (unsigned step = 0; step < count; step++)
+            seconds[step] = MIN(seconds[step], earlier[step]);
     if (pwrite(gpu->task_times, seconds, bytes, gpu->task_times_offset) != (ssize_t)bytes)
         fatal("cannot write %s: %s", gpu->options.task_times_path, strerror(errno));
     gpu->task_times_offset += (off_t)bytes;
     free(earlier);
 }
 
-static void disregard(struct gpu *gpu, unsigned unit, double seconds) {
-    struct host_time *time = &gpu->host_time;
-    *(unit < gpu->config.sm_count ? &time->sms_seconds : &time->memory_seconds) -= seconds;
-    time->replay_seconds += seconds;
+// Takes what a step lost to noise out of its part of the host's time. Returns what is left.
+static double disregard(struct gpu *gpu, double *part_seconds, double measured, double shortest) {
+    *part_seconds -= measured - shortest;
+    gpu->host_time.replay_seconds += measured - shortest;
+    return shortest;
 }
 
-static void save_time(struct gpu *gpu, unsigned index, double seconds) {
-    gpu->host_time.projections[index].saved_seconds += seconds;
-    gpu->host_time.projections[index].barriers += gpu->options.projected_threads.threads[index] > 1;
-}
-
-void project_quantum(struct gpu *gpu) {
-    const struct thread_counts *counts = &gpu->options.projected_threads;
-    if (!counts->count)
-        return;
-    double started = host_seconds(), alone = 0;
-    float *seconds = allocate(gpu->task_count, sizeof *seconds);
-    for (unsigned task = 0; task < gpu->task_count; task++)
-        seconds[task] = (float)gpu->reports[gpu->tasks[task]].seconds;
-    if (gpu->task_times >= 0)
-        shorten(gpu, seconds);
-    for (unsigned task = 0; task < gpu->task_count; task++) {
-        alone += seconds[task];
-        disregard(gpu, gpu->tasks[task], gpu->reports[gpu->tasks[task]].seconds - seconds[task]);
-    }
-    for (unsigned index = 0; index < counts->count; index++)
-        save_time(gpu, index,
-                  alone -
-                      replay_tasks(gpu, (struct crew){.threads = counts->threads[index]}, seconds));
-    free(seconds);
-    gpu->host_time.replay_seconds += host_seconds() - started;
-}
-
-static uint64_t weight_of(const uint64_t weights[LOG_SHARDS], uint64_t shards) {
-    uint64_t weight = 0;
-    FOR_EACH_BIT (shard, shards)
-        weight += weights[shard];
-    return weight;
-}
-
-// How long a worker takes to pass over what is not its own: applying no shard does just that.
+// How long a worker takes to pass over what is not in its share: applying no shard does just that.
 static double search_seconds(const struct gpu *gpu, uint64_t shards) {
     double started = host_seconds();
-    ARRAY_FOR_EACH (sm, gpu->committing)
+    ARRAY_FOR_EACH (sm, gpu->commit.sms)
         if (gpu->reports[*sm].log_shards & shards)
             store_log_apply(gpu->reports[*sm].log, 0);
     return host_seconds() - started;
+}
+
+// A commit that took `seconds`, and the writes that it made in each shard.
+struct weighed_commit {
+    double seconds;
+    uint64_t weights[LOG_SHARDS];
+};
+
+static struct weighed_commit weigh_commit(const struct gpu *gpu, double seconds) {
+    struct weighed_commit commit = {.seconds = seconds};
+    for (size_t index = 0; seconds && index < gpu->commit.sms.count; index++)
+        store_log_weigh(gpu->reports[gpu->commit.sms.items[index]].log, commit.weights);
+    return commit;
+}
+
+static double weight_of(const struct weighed_commit *commit, uint64_t shards) {
+    uint64_t weight = 0;
+    FOR_EACH_BIT (shard, shards)
+        weight += commit->weights[shard];
+    return (double)weight;
+}
+
+static void divide_commit(const struct gpu *gpu, const struct weighed_commit *commit,
+                          struct replayed_phase *phase) {
+    unsigned count = phase->share_count = crew_share_count(phase->crew, gpu->commit.lines);
+    double total = weight_of(commit, ALL_SHARDS);
+    phase->share_seconds[0] = commit->seconds;
+    if (count == 1 || !total)
+        return;
+    double search = search_seconds(gpu, crew_shards(0, count));
+    for (unsigned share = 0; share < count; share++)
+        phase->share_seconds[share] =
+            search + commit->seconds * weight_of(commit, crew_shards(share, count)) / total;
+}
+
+static void save_time(struct gpu *gpu, unsigned index, double seconds, bool has_gate) {
+    if (gpu->options.projected_threads.threads[index] == 1)
+        return;
+    struct projection *projection = &gpu->host_time.projections[index];
+    projection->saved_seconds += seconds;
+    projection->barriers++;
+    projection->gates += has_gate;
+}
+
+void project_quantum(struct gpu *gpu, struct closing_time closing) {
+    const struct thread_counts *counts = &gpu->options.projected_threads;
+    if (!counts->count)
+        return;
+    struct host_time *time = &gpu->host_time;
+    double started = host_seconds(), alone = 0;
+    float *seconds = allocate(gpu->task_count + CLOSING_STEPS, sizeof *seconds);
+    float *closing_seconds = seconds + gpu->task_count;
+    for (unsigned task = 0; task < gpu->task_count; task++)
+        seconds[task] = (float)gpu->reports[gpu->tasks[task]].seconds;
+    for (unsigned step = 0; step < CLOSING_STEPS; step++)
+        closing_seconds[step] = (float)closing.seconds[step];
+    if (gpu->task_times >= 0)
+        shorten(gpu, seconds, gpu->task_count + CLOSING_STEPS);
+    for (unsigned task = 0; task < gpu->task_count; task++)
+        alone +=
+            disregard(gpu, task < gpu->sm_task_count ? &time->sms_seconds : &time->memory_seconds,
+                      gpu->reports[gpu->tasks[task]].seconds, seconds[task]);
+    for (unsigned step = 0; step < CLOSING_STEPS; step++)
+        alone +=
+            disregard(gpu, &time->commit_seconds, closing.seconds[step], closing_seconds[step]);
+
+    struct weighed_commit commit = weigh_commit(gpu, closing_seconds[CLOSING_LOGS]);
+    for (unsigned index = 0; index < counts->count; index++) {
+        struct replayed_phase phase = {.crew = {.threads = counts->threads[index]},
+                                       .sm_count = gpu->config.sm_count,
+                                       .units = gpu->tasks,
+                                       .seconds = seconds,
+                                       .sm_task_count = gpu->sm_task_count,
+                                       .task_count = gpu->task_count,
+                                       .closes_epoch = gpu->closing.is_wanted,
+                                       .list_seconds = closing_seconds[CLOSING_LIST],
+                                       .blocks_seconds = closing_seconds[CLOSING_BLOCKS],
+                                       .gate_seconds = USUAL_BARRIER * 1e-6};
+        if (commit.seconds)
+            divide_commit(gpu, &commit, &phase);
+        save_time(gpu, index, alone - replay_phase(&phase), phase.closes_epoch);
+    }
+    free(seconds);
+    time->replay_seconds += host_seconds() - started;
 }
 
 void project_commit(struct gpu *gpu, double seconds) {
@@ -142,19 +137,11 @@ void project_commit(struct gpu *gpu, double seconds) {
     if (!counts->count)
         return;
     double started = host_seconds();
-    uint64_t weights[LOG_SHARDS] = {0};
-    ARRAY_FOR_EACH (sm, gpu->committing)
-        store_log_weigh(gpu->reports[*sm].log, weights);
+    struct weighed_commit commit = weigh_commit(gpu, seconds);
     for (unsigned index = 0; index < counts->count; index++) {
-        struct crew crew = {.threads = counts->threads[index]};
-        uint64_t heaviest = 0;
-        for (unsigned worker = 0; worker < crew.threads; worker++)
-            if (weight_of(weights, crew_shards(crew, worker)) >= weight_of(weights, heaviest))
-                heaviest = crew_shards(crew, worker);
-        double share =
-            (double)weight_of(weights, heaviest) / (double)weight_of(weights, ALL_SHARDS);
-        if (crew.threads > 1)
-            save_time(gpu, index, seconds * (1 - share) - search_seconds(gpu, heaviest));
+        struct replayed_phase phase = {.crew = {.threads = counts->threads[index]}};
+        divide_commit(gpu, &commit, &phase);
+        save_time(gpu, index, seconds - replay_phase(&phase), false);
     }
     gpu->host_time.replay_seconds += host_seconds() - started;
 }

@@ -6,11 +6,11 @@
 // run does the same tasks in the same order, so a file keeps each one's shortest time over runs.
 #pragma once
 
-#include "engine/machine.h"
+#include "engine/stint.h"
 
 bool projection_open(struct gpu *gpu, struct error *error);
 void projection_close(struct gpu *gpu);
 
 // For work that more threads would have shared, just after it ran on one.
-void project_quantum(struct gpu *gpu);
+void project_quantum(struct gpu *gpu, struct closing_time closing);
 void project_commit(struct gpu *gpu, double seconds);

@@ -7,7 +7,11 @@
 // the job writes is visible after it.
 #pragma once
 
+#include "base/bits.h"
+
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct placement;
 struct team;
@@ -22,3 +26,14 @@ void team_destroy(struct team *team);
 // The first of a series also places the calling thread, until team_release_caller().
 void team_run(struct team *team, team_job *job, void *argument);
 void team_release_caller(struct team *team);
+
+// Within a job, one worker opens a gate, and the others then see all that it wrote before.
+struct gate {
+    _Alignas(HOST_CACHE_LINE) _Atomic uint32_t state;
+};
+
+void gate_shut(struct gate *gate);
+void gate_open(struct gate *gate);
+bool gate_is_open(struct gate *gate);
+// Waits until it is open, unless the team has more threads than CPUs. Returns whether it is.
+bool team_await(const struct team *team, struct gate *gate);

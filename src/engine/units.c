@@ -1,11 +1,13 @@
-// Makes the units, gives each a home worker, and runs one.
+// Makes the units, gives each a home worker and its blocks, runs one, and reads its report.
 
 #include "engine/machine.h"
 
 static void sort_by_home(struct gpu *gpu) {
     uint32_t *home_end = gpu->home_ends;
-    for (unsigned phase = 0, count = 0; phase < gpu->phase_count; phase++) {
-        unsigned first = count, end = hierarchy_phase_end(gpu->hierarchy, phase);
+    for (unsigned group = 0, count = 0; group <= gpu->phase_count; group++) {
+        unsigned first = count;
+        unsigned end =
+            group ? hierarchy_phase_end(gpu->hierarchy, group - 1) : gpu->config.sm_count;
         for (unsigned worker = 0; worker < gpu->crew.threads; worker++) {
             for (unsigned unit = first; unit < end; unit++)
                 if (crew_home(gpu->crew, unit, gpu->config.sm_count) == worker)
@@ -22,6 +24,7 @@ void units_set_mode(struct gpu *gpu, bool timed) {
     gpu->quantum_cycles = config->engine_quantum ? config->engine_quantum : gpu->epoch_cycles;
     gpu->now = round_up(gpu->now, gpu->epoch_cycles);
     dispatcher_set_lookahead(&gpu->dispatcher, timed ? gpu->epoch_cycles : 0);
+    gpu->dispatched_until = 0;
     gpu->crew = (struct crew){gpu->options.threads, timed ? gpu->options.memory_threads : 0};
     sort_by_home(gpu);
 }
@@ -44,10 +47,10 @@ bool units_create(struct gpu *gpu, struct error *error) {
     gpu->reports = allocate_aligned(gpu->unit_count, sizeof *gpu->reports);
     gpu->by_home = allocate(gpu->unit_count, sizeof *gpu->by_home);
     gpu->home_ends =
-        allocate((size_t)gpu->phase_count * gpu->options.threads, sizeof *gpu->home_ends);
+        allocate((size_t)(gpu->phase_count + 1) * gpu->options.threads, sizeof *gpu->home_ends);
     gpu->placed_on = allocate_aligned(config->sm_count, sizeof *gpu->placed_on);
     gpu->tasks = allocate_aligned(gpu->unit_count, sizeof *gpu->tasks);
-    gpu->task_ends = allocate(gpu->options.threads, sizeof *gpu->task_ends);
+    gpu->task_ends = allocate((size_t)TASK_KINDS * gpu->options.threads, sizeof *gpu->task_ends);
     for (unsigned unit = 0; unit < gpu->unit_count; unit++)
         gpu->next_event[unit] = NEVER;
     memset(gpu->awaiting_commit, 0, sizeof gpu->awaiting_commit);
@@ -74,7 +77,7 @@ void units_destroy(struct gpu *gpu) {
     free(gpu->task_ends);
 }
 
-void units_place_block(struct gpu *gpu, unsigned sm, const struct block_arrival *arrival) {
+static void place_block(struct gpu *gpu, unsigned sm, const struct block_arrival *arrival) {
     // What a block is taken to cost the host in its first quantum, for each of its warps.
     enum { STARTING_WORK = 16 };
     struct placed_list *list = &gpu->placed_on[sm];
@@ -83,6 +86,17 @@ void units_place_block(struct gpu *gpu, unsigned sm, const struct block_arrival 
     list->last = gpu->placed.count;
     gpu->next_event[sm] = MIN(gpu->next_event[sm], arrival->cycle);
     gpu->last_work[sm] += STARTING_WORK * arrival->grid->block_warps;
+}
+
+void units_dispatch(struct gpu *gpu, uint64_t start) {
+    uint64_t end = start + gpu->epoch_cycles;
+    if (gpu->dispatched_until == end)
+        return;
+    gpu->placed.count = 0;
+    unsigned sm;
+    struct block_arrival arrival;
+    while (dispatcher_next_block(&gpu->dispatcher, start, end, &sm, &arrival))
+        place_block(gpu, sm, &arrival);
 }
 
 static void run_sm(struct gpu *gpu, unsigned index, struct sm_worker *worker) {
@@ -116,6 +130,25 @@ void units_run(struct gpu *gpu, unsigned unit, struct sm_worker *worker) {
     report->work = 0;
     report->next_event =
         hierarchy_run_unit(gpu->hierarchy, unit, gpu->quantum_end, &worker->context, &report->work);
+}
+
+struct quantum_work units_collect(struct gpu *gpu, struct task_range range) {
+    struct quantum_work work = {0};
+    for (unsigned task = range.first; task < range.end; task++) {
+        unsigned unit = gpu->tasks[task];
+        const struct report *report = &gpu->reports[unit];
+        gpu->next_event[unit] = report->next_event;
+        work.total += gpu->last_work[unit] = report->work + 1;
+        work.most = MAX(work.most, report->work);
+        work.seconds += report->seconds;
+        if (unit < gpu->config.sm_count) {
+            gpu->placed_on[unit].first = 0;
+            gpu->awaiting_commit[unit / 64] |= (uint64_t)report->awaits_commit << unit % 64;
+            gpu->sm_work += report->work;
+            __builtin_prefetch(report->block_end_count ? (const void *)report->block_ends : report);
+        }
+    }
+    return work;
 }
 
 uint64_t units_next_event(const struct gpu *gpu) {

@@ -15,6 +15,9 @@
 // How `warpmill scale` names a scratch file of its own to its runs (engine/projection.h).
 #define TASK_TIMES_VARIABLE "WARPMILL_SCALE_TASK_TIMES"
 
+// Projections are made for barriers of these many microseconds.
+enum { FAST_BARRIER = 1, USUAL_BARRIER = 3, SLOW_BARRIER = 10 };
+
 struct host_time {
 #define HOST_PART(name, heading) double name##_seconds;
     HOST_PARTS(HOST_PART)
@@ -24,5 +27,6 @@ struct host_time {
     struct projection {
         double saved_seconds; // by sharing the work, if barriers were free
         uint64_t barriers;
+        uint64_t gates; // barriers within a quantum, for which USUAL_BARRIER is already allowed
     } projections[MAX_THREAD_COUNTS];
 };

@@ -146,10 +146,13 @@ static void append_host_time(text_buffer *text, const struct settings *settings,
     append_format(text, ",\n  \"replay_seconds\": %.6f,\n  \"projections\": [",
                   time->replay_seconds);
     for (unsigned index = 0; index < settings->projected_threads.count; index++)
-        append_format(text, "%s{\"threads\": %u, \"saved_seconds\": %.6f, \"barriers\": %llu}",
-                      index ? ", " : "", settings->projected_threads.threads[index],
-                      time->projections[index].saved_seconds,
-                      (unsigned long long)time->projections[index].barriers);
+        append_format(
+            text,
+            "%s{\"threads\": %u, \"saved_seconds\": %.6f, \"barriers\": %llu, \"gates\": %llu}",
+            index ? ", " : "", settings->projected_threads.threads[index],
+            time->projections[index].saved_seconds,
+            (unsigned long long)time->projections[index].barriers,
+            (unsigned long long)time->projections[index].gates);
     append(text, "]");
 }
 

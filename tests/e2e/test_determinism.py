@@ -38,6 +38,17 @@ def test_host_cannot_show(folder: Path, name: str, mode: str) -> None:
         assert_same(observe(flags), expected, flags)
 
 
+@cases([1, 2, 128])
+def test_early_dispatch_cannot_show(folder: Path, max_concurrent: int) -> None:
+    """A shared quantum places the next epoch's blocks itself; quanta of one cycle are too light."""
+    keys = {"launch.max_concurrent": max_concurrent, "launch.latency": 0, "launch.end_latency": 0,
+            "launch.gap": 0}
+    expected = simulate(folder, "interruptions", keys=keys | {"engine.quantum": 1}).simulated
+    for threads in 1, 3:
+        assert_same(simulate(folder, "interruptions", keys=keys, threads=threads).simulated,
+                    expected, threads)
+
+
 @cases(VECTOR_PATHS)
 def test_tensor_cores_on_each_vector_path(folder: Path, path: str) -> None:
     if VECTOR_PATHS[path] not in Path("/proc/cpuinfo").read_text():
@@ -52,7 +63,7 @@ def test_races_are_real(folder: Path) -> None:
     assert slower.stdout.splitlines()[-1] != simulate(folder, "races").stdout.splitlines()[-1]
 
 
-@cases(["races", "matrix_multiply"], [0, 1])
+@cases(["races", "matrix_multiply", "interruptions"], [0, 1])
 def test_thread_sanitizer(folder: Path, name: str, memory_threads: int) -> None:
     warpmill = BUILD / "tsan" / "bin" / "warpmill"
     if not warpmill.exists():
@@ -61,5 +72,6 @@ def test_thread_sanitizer(folder: Path, name: str, memory_threads: int) -> None:
     # Its shadow memory does not allow for all the address randomisation of newer kernels.
     run = execute(folder, "setarch", platform.machine(), "-R", "env", f"LD_PRELOAD={sanitizer}",
                   warpmill, "run", "--quiet", "--threads=3", f"--mem-threads={memory_threads}",
-                  program(name), *PROGRAMS[name], env={"TSAN_OPTIONS": "halt_on_error=1"})
+                  program(name), *PROGRAMS.get(name, []),
+                  env={"TSAN_OPTIONS": "halt_on_error=1"})
     assert not run.stderr, run

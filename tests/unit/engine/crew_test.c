@@ -2,12 +2,13 @@
 
 #include <criterion/criterion.h>
 
-Test(crew, each_shard_has_one_worker) {
+Test(crew, each_shard_is_in_one_share) {
     for (unsigned threads = 1; threads <= 130; threads++) {
+        unsigned count = crew_share_count((struct crew){.threads = threads}, 1 << 20);
         uint64_t taken = 0;
-        for (unsigned worker = 0; worker < threads; worker++) {
-            uint64_t shards = crew_shards((struct crew){.threads = threads}, worker);
-            cr_assert_eq(shards & taken, 0, "%u threads", threads);
+        for (unsigned share = 0; share < count; share++) {
+            uint64_t shards = crew_shards(share, count);
+            cr_assert(shards && !(shards & taken), "%u threads", threads);
             taken |= shards;
         }
         cr_assert_eq(taken, ALL_SHARDS, "%u threads", threads);
