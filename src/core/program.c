@@ -147,8 +147,9 @@ static void time_ops(struct program *program, const struct config *config) {
         list_dependencies(&scan, kernel, &kernel->code[pc], timed);
         timed->code_line = program->first_code_line + code_bytes / LINE_BYTES;
         const struct sequence *sequence = sequence_of(kernel->code[pc].opcode);
-        code_bytes += (timed->issue_slots + (sequence ? sequence->skipped : 0)) *
-                      config->icache_instruction_size;
+        code_bytes +=
+            (machine_instructions(&kernel->code[pc]) + (sequence ? sequence->skipped : 0)) *
+            config->icache_instruction_size;
     }
     for (enum detour detour = 0; detour < DETOUR_COUNT; detour++) {
         struct timed_op *timed = &program->timed[kernel->op_count + detour];

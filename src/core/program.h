@@ -38,9 +38,13 @@ struct timed_op {
     uint8_t issue_slots;
     uint8_t pipe;
     bool is_access;
-    bool awaited;  // its warp cannot retire until its access completes
-    uint8_t stall; // what a warp that waits for its result is stalled on
+    bool awaited : 1; // its warp cannot retire until its access completes
+    bool yields : 1;  // the compiler lets other warps go before it
+    bool takes_fma_half : 1;
+    bool reads_slowly : 1; // it has read_cycles, or the register file has banks
+    uint8_t stall;         // what a warp that waits for its result is stalled on
     uint8_t more_waits, more_writes;
+    uint8_t read_cycles;          // beyond its issue slots, for which its reads hold the sub-core
     struct bank_reads bank_reads; // if the register file has banks
     uint32_t code_line; // simulated address / LINE_BYTES, less CODE_FIRST_LINE; 0 for a detour
 };
