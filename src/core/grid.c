@@ -147,13 +147,25 @@ static void count_op(struct counters *counters, const struct uop *op, const stru
     }
 }
 
+// Adding tallies is much quicker than counting one, so the workers' are added first.
 void grid_count(const struct grid *grid, struct counters *counters) {
     const struct kernel *kernel = grid->launch->kernel;
-    for (unsigned worker = 0; worker < grid->worker_count; worker++) {
-        const struct tally *tallies = grid->tallies[worker].ops;
-        for (uint32_t pc = 0; tallies && pc < kernel->op_count; pc++)
-            if (tallies[pc].issues)
-                count_op(counters, &kernel->code[pc], &tallies[pc]);
+    const struct tally *opened[grid->worker_count];
+    unsigned count = 0;
+    for (unsigned worker = 0; worker < grid->worker_count; worker++)
+        if (grid->tallies[worker].ops)
+            opened[count++] = grid->tallies[worker].ops;
+    for (uint32_t pc = 0; pc < kernel->op_count; pc++) {
+        struct tally sum = {0};
+        for (unsigned index = 0; index < count; index++) {
+            const struct tally *tally = &opened[index][pc];
+            sum.issues += tally->issues;
+            sum.lanes += tally->lanes;
+            sum.guarded_issues += tally->guarded_issues;
+            sum.guarded_lanes += tally->guarded_lanes;
+        }
+        if (sum.issues)
+            count_op(counters, &kernel->code[pc], &sum);
     }
 }
 

@@ -15,8 +15,8 @@ struct tally {
 };
 
 struct worker_tallies {
-    _Alignas(HOST_CACHE_LINE) struct tally *ops; // NULL until the worker runs a warp of the launch
-    uint64_t (*stalls)[STALL_COUNT];             // by op, if the launch is profiled
+    struct tally *ops;               // NULL until the worker runs a warp of the launch
+    uint64_t (*stalls)[STALL_COUNT]; // by op, if the launch is profiled
 };
 
 struct grid {

@@ -130,7 +130,7 @@ static void run_epoch(struct gpu *gpu, uint64_t next) {
         gpu->now = gpu->epoch_end + run_functional_quantum(gpu) / gpu->config.sm_sub_cores;
         return;
     }
-    for (; next < gpu->epoch_end; next = units_next_event(gpu)) {
+    for (; next < gpu->epoch_end; next = timetable_first(&gpu->timetable)) {
         gpu->quantum_end = round_up(MAX(next, gpu->now) + 1, gpu->quantum_cycles);
         run_timed_quantum(gpu);
         if ((gpu->now = gpu->quantum_end) == gpu->epoch_end)
@@ -173,7 +173,7 @@ static void advance(struct gpu *gpu, uint64_t until) {
     uint64_t start_cycle = gpu->now;
     gpu->epoch_end = gpu->now + gpu->epoch_cycles;
     units_dispatch(gpu, gpu->now);
-    uint64_t next = units_next_event(gpu);
+    uint64_t next = timetable_first(&gpu->timetable);
     if (next < gpu->epoch_end) {
         run_epoch(gpu, next);
         count_busy_time(gpu, start_cycle);

@@ -65,17 +65,21 @@ void gpu_submit(struct gpu *gpu, struct launch *launch) {
     *ARRAY_INSERT(gpu->waiting, place) = launch;
 }
 
+// How many of the workers may have counted in a slot since its last launch started.
+static unsigned counting_workers(const struct gpu *gpu, unsigned slot) {
+    return gpu->shared_jobs == gpu->shared_jobs_at_start[slot] ? 1 : gpu->options.threads;
+}
+
 static void start(struct gpu *gpu, struct launch *launch) {
     const struct config *config = &gpu->config;
     unsigned slot = 0;
     while (gpu->slots[slot].grid)
         slot++;
-    for (unsigned index = 0; index < gpu->options.threads; index++) {
-        struct sm_worker *worker = &gpu->workers[index].own;
-        worker->context.counters[slot] = (struct counters){0};
-        if (!gpu->running_count)
-            page_pool_rewind(&worker->pool);
-    }
+    for (unsigned index = 0; index < counting_workers(gpu, slot); index++)
+        gpu->workers[index].own.context.counters[slot] = (struct counters){0};
+    gpu->shared_jobs_at_start[slot] = gpu->shared_jobs;
+    for (unsigned index = 0; !gpu->running_count && index < gpu->options.threads; index++)
+        page_pool_rewind(&gpu->workers[index].own.pool);
     gpu->sm_shared.pool_generation += !gpu->running_count;
     gpu->running_count++;
 
@@ -119,7 +123,7 @@ void launches_admit(struct gpu *gpu) {
             continue;
         }
         if (launch->untimed == gpu->sm_shared.timed) {
-            if (gpu->running_count || units_next_event(gpu) != NEVER)
+            if (gpu->running_count || timetable_first(&gpu->timetable) != NEVER)
                 return;
             units_set_mode(gpu, !launch->untimed);
         }
@@ -146,7 +150,7 @@ static void count_issue_slots(struct counters *counters, const struct config *co
 }
 
 void launches_count(const struct gpu *gpu, const struct grid *grid, struct counters *counters) {
-    for (unsigned index = 0; index < gpu->options.threads; index++)
+    for (unsigned index = 0; index < counting_workers(gpu, grid->slot); index++)
         counters_add(counters, &gpu->workers[index].own.context.counters[grid->slot]);
     grid_count(grid, counters);
 }

@@ -11,6 +11,7 @@
 #include "engine/pacing.h"
 #include "engine/sampler.h"
 #include "engine/team.h"
+#include "noc/timetable.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -88,14 +89,14 @@ struct gpu {
     struct sm **sms;
     struct hierarchy *hierarchy;
     unsigned unit_count, phase_count;
-    uint64_t *next_event;   // by unit
+    struct timetable timetable;
     uint32_t *last_work;    // by unit: how much it did when it last ran
     struct report *reports; // by unit
     // The groups of units are the SMs, and then the others of each phase.
     uint16_t *by_home;   // the units by group, and then each worker's together
     uint32_t *home_ends; // by group and worker: where those end in by_home
 
-    // The units that run in this phase, in the order of by_home: the SMs come first.
+    // The units that run in this phase, SMs first. If they are shared, in the order of by_home.
     uint16_t *tasks;
     uint32_t *task_ends; // by kind and worker
     uint32_t sm_task_count, task_count;
@@ -135,6 +136,8 @@ struct gpu {
     ARRAY(struct dispatch *) ended;           // their last block; see launches_finish_ended()
     ARRAY(struct launch *) waiting, finished; // for their time or a slot; to be returned
     uint64_t launch_count;
+    // Until work is shared, only the first worker counts for a launch.
+    uint64_t shared_jobs, shared_jobs_at_start[LAUNCH_SLOTS];
     ARRAY(struct program *) programs;
     uint32_t next_code_line;
 };
@@ -159,7 +162,6 @@ void units_dispatch(struct gpu *gpu, uint64_t start);
 void units_run(struct gpu *gpu, unsigned unit, struct sm_worker *worker);
 // Takes in the reports of tasks that have run.
 struct quantum_work units_collect(struct gpu *gpu, struct task_range range);
-uint64_t units_next_event(const struct gpu *gpu);
 
 // quantum.c: both run every unit that has an event before gpu.quantum_end.
 void run_timed_quantum(struct gpu *gpu);

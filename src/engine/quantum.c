@@ -10,6 +10,7 @@ enum { WORK_WORTH_SHARING = 200 };
 
 void run_on_workers(struct gpu *gpu, team_job *job) {
     unsigned threads = gpu->options.threads;
+    gpu->shared_jobs++;
     if (!gpu->sm_shared.timed) {
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
         for (unsigned index = 0; index < threads; index++) {
@@ -29,36 +30,47 @@ void run_on_workers(struct gpu *gpu, team_job *job) {
     team_run(gpu->team, job, gpu);
 }
 
-// Adds the due units of a group to the tasks, and what they last did to *work.
-static void list_group(struct gpu *gpu, unsigned group, enum task_kind kind,
-                       struct quantum_work *work) {
+// Lists the due units in their own order, but returns false as soon as they are worth sharing.
+static bool list_light_phase(struct gpu *gpu, unsigned phase) {
+    unsigned first = phase ? hierarchy_phase_end(gpu->hierarchy, phase - 1) : 0;
+    unsigned end = hierarchy_phase_end(gpu->hierarchy, phase);
+    uint64_t work = 0, most_work = 0;
+    gpu->task_count = gpu->sm_task_count = 0;
+    TIMETABLE_FOR_EACH (unit, &gpu->timetable) {
+        if (unit < first || unit >= end || gpu->timetable.cycles[unit] >= gpu->quantum_end)
+            continue;
+        gpu->tasks[gpu->task_count++] = unit;
+        gpu->sm_task_count += unit < gpu->config.sm_count;
+        work += gpu->last_work[unit];
+        most_work = MAX(most_work, gpu->last_work[unit]);
+        if (work - most_work >= WORK_WORTH_SHARING)
+            return false;
+    }
+    return true;
+}
+
+// Adds the due units of a group to the tasks.
+static void list_group(struct gpu *gpu, unsigned group, enum task_kind kind) {
     unsigned threads = gpu->crew.threads, count = gpu->task_count;
     const uint32_t *home_ends = &gpu->home_ends[(size_t)group * threads];
     for (unsigned worker = 0, place = group ? home_ends[-1] : 0; worker < threads; worker++) {
         for (; place < home_ends[worker]; place++) {
-            unsigned unit = gpu->by_home[place];
-            if (gpu->next_event[unit] >= gpu->quantum_end)
-                continue;
-            gpu->tasks[count++] = unit;
-            work->total += gpu->last_work[unit];
-            work->most = MAX(work->most, gpu->last_work[unit]);
+            gpu->tasks[count] = gpu->by_home[place];
+            count += gpu->timetable.cycles[gpu->by_home[place]] < gpu->quantum_end;
         }
         gpu->task_ends[kind * threads + worker] = count;
     }
     gpu->task_count = count;
 }
 
-// Returns whether they are worth sharing.
-static bool list_tasks(struct gpu *gpu, unsigned phase) {
-    struct quantum_work work = {0};
+static void list_by_home(struct gpu *gpu, unsigned phase) {
     gpu->task_count = 0;
     if (phase == 0)
-        list_group(gpu, 0, SM_TASKS, &work);
+        list_group(gpu, 0, SM_TASKS);
     else
         memset(gpu->task_ends, 0, gpu->crew.threads * sizeof *gpu->task_ends);
     gpu->sm_task_count = gpu->task_count;
-    list_group(gpu, phase + 1, MEMORY_TASKS, &work);
-    return work.total - work.most >= WORK_WORTH_SHARING;
+    list_group(gpu, phase + 1, MEMORY_TASKS);
 }
 
 // Takes in the reports that no worker has. `seconds` have passed since the tasks began.
@@ -105,7 +117,9 @@ static struct quantum_work share_tasks(struct gpu *gpu) {
 }
 
 static struct quantum_work run_due_units(struct gpu *gpu, unsigned phase) {
-    bool worth_sharing = list_tasks(gpu, phase);
+    bool worth_sharing = !list_light_phase(gpu, phase);
+    if (worth_sharing)
+        list_by_home(gpu, phase);
     gpu->closing.is_wanted = worth_sharing && gpu->sm_shared.timed && gpu->sm_task_count &&
                              gpu->quantum_end == gpu->epoch_end;
     if (worth_sharing && may_share(gpu))
@@ -121,7 +135,7 @@ static struct quantum_work run_due_units(struct gpu *gpu, unsigned phase) {
 void run_timed_quantum(struct gpu *gpu) {
     for (unsigned phase = 0; phase < gpu->phase_count; phase++) {
         run_due_units(gpu, phase);
-        hierarchy_exchange(gpu->hierarchy, gpu->quantum_end, gpu->next_event);
+        hierarchy_exchange(gpu->hierarchy, gpu->quantum_end, &gpu->timetable);
     }
 }
 

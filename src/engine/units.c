@@ -42,7 +42,7 @@ bool units_create(struct gpu *gpu, struct error *error) {
     gpu->phase_count = hierarchy_phase_count(gpu->hierarchy);
     gpu->unit_count = hierarchy_phase_end(gpu->hierarchy, gpu->phase_count - 1);
     gpu->sms = allocate(config->sm_count, sizeof(struct sm *));
-    gpu->next_event = allocate_aligned(gpu->unit_count, sizeof *gpu->next_event);
+    gpu->timetable = timetable_create(gpu->unit_count);
     gpu->last_work = allocate(gpu->unit_count, sizeof *gpu->last_work);
     gpu->reports = allocate_aligned(gpu->unit_count, sizeof *gpu->reports);
     gpu->by_home = allocate(gpu->unit_count, sizeof *gpu->by_home);
@@ -51,8 +51,6 @@ bool units_create(struct gpu *gpu, struct error *error) {
     gpu->placed_on = allocate_aligned(config->sm_count, sizeof *gpu->placed_on);
     gpu->tasks = allocate_aligned(gpu->unit_count, sizeof *gpu->tasks);
     gpu->task_ends = allocate((size_t)TASK_KINDS * gpu->options.threads, sizeof *gpu->task_ends);
-    for (unsigned unit = 0; unit < gpu->unit_count; unit++)
-        gpu->next_event[unit] = NEVER;
     memset(gpu->awaiting_commit, 0, sizeof gpu->awaiting_commit);
     units_set_mode(gpu, !gpu->options.functional);
     return true;
@@ -66,7 +64,7 @@ void units_destroy(struct gpu *gpu) {
         hierarchy_destroy(gpu->hierarchy);
     dispatcher_free(&gpu->dispatcher);
     free(gpu->sms);
-    free(gpu->next_event);
+    timetable_free(&gpu->timetable);
     free(gpu->last_work);
     free(gpu->reports);
     free(gpu->by_home);
@@ -84,7 +82,7 @@ static void place_block(struct gpu *gpu, unsigned sm, const struct block_arrival
     ARRAY_PUSH(gpu->placed, {.arrival = *arrival});
     *(list->first ? &gpu->placed.items[list->last - 1].next : &list->first) = gpu->placed.count;
     list->last = gpu->placed.count;
-    gpu->next_event[sm] = MIN(gpu->next_event[sm], arrival->cycle);
+    timetable_lower(&gpu->timetable, sm, arrival->cycle);
     gpu->last_work[sm] += STARTING_WORK * arrival->grid->block_warps;
 }
 
@@ -137,7 +135,7 @@ struct quantum_work units_collect(struct gpu *gpu, struct task_range range) {
     for (unsigned task = range.first; task < range.end; task++) {
         unsigned unit = gpu->tasks[task];
         const struct report *report = &gpu->reports[unit];
-        gpu->next_event[unit] = report->next_event;
+        timetable_set(&gpu->timetable, unit, report->next_event);
         work.total += gpu->last_work[unit] = report->work + 1;
         work.most = MAX(work.most, report->work);
         work.seconds += report->seconds;
@@ -149,11 +147,4 @@ struct quantum_work units_collect(struct gpu *gpu, struct task_range range) {
         }
     }
     return work;
-}
-
-uint64_t units_next_event(const struct gpu *gpu) {
-    uint64_t next = NEVER;
-    for (unsigned unit = 0; unit < gpu->unit_count; unit++)
-        next = MIN(next, gpu->next_event[unit]);
-    return next;
 }

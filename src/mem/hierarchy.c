@@ -106,14 +106,14 @@ void hierarchy_publish(struct hierarchy *hierarchy, const struct worker_context 
     network_publish(&hierarchy->replies, worker->index);
 }
 
-void hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end, uint64_t *next_event) {
-    network_wake(&hierarchy->requests, end, next_event + hierarchy->config->sm_count,
+void hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end, struct timetable *timetable) {
+    network_wake(&hierarchy->requests, end, timetable, hierarchy->config->sm_count,
                  hierarchy->map.slice_shift);
-    network_wake(&hierarchy->replies, end, next_event, 0);
+    network_wake(&hierarchy->replies, end, timetable, 0, 0);
     for (unsigned leg = 0; leg + 1 < hierarchy_phase_count(hierarchy); leg++) {
-        uint64_t *sections = next_event + hierarchy_phase_end(hierarchy, leg);
-        fabric_wake(hierarchy->requests.fabric, leg, sections);
-        fabric_wake(hierarchy->replies.fabric, leg, sections + FABRIC_SECTIONS);
+        unsigned sections = hierarchy_phase_end(hierarchy, leg);
+        fabric_wake(hierarchy->requests.fabric, leg, timetable, sections);
+        fabric_wake(hierarchy->replies.fabric, leg, timetable, sections + FABRIC_SECTIONS);
     }
 }
 

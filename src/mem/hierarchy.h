@@ -12,6 +12,7 @@
 #include "config/config.h"
 #include "stats/counters.h"
 
+struct timetable;
 struct hierarchy;
 struct l1;
 
@@ -51,9 +52,9 @@ void hierarchy_publish(struct hierarchy *hierarchy, const struct worker_context 
 // --- Between phases, on one thread, while no unit runs ---
 
 // Ends a phase of the quantum that runs up to cycle `end`. For each unit with new mail, lowers
-// next_event[unit] to the mail's earliest arrival or to some cycle before it, which is below `end`
+// its next event to the mail's earliest arrival or to some cycle before it, which is below `end`
 // only for a unit of a later phase.
-void hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end, uint64_t *next_event);
+void hierarchy_exchange(struct hierarchy *hierarchy, uint64_t end, struct timetable *timetable);
 
 // A copy to the host leaves the L2 as it is.
 enum copy_kind {

@@ -142,6 +142,7 @@ void fabric_publish(struct fabric *fabric, unsigned worker) {
         mail_publish(fabric->mail[leg].outboxes[worker]);
 }
 
-void fabric_wake(struct fabric *fabric, unsigned leg, uint64_t next_event[FABRIC_SECTIONS]) {
-    mail_wake(&fabric->mail[leg], &fabric->network->to_sm, next_event, 0);
+void fabric_wake(struct fabric *fabric, unsigned leg, struct timetable *timetable,
+                 unsigned first_unit) {
+    mail_wake(&fabric->mail[leg], &fabric->network->to_sm, timetable, first_unit, 0);
 }

@@ -28,4 +28,5 @@ uint64_t fabric_run(struct fabric *fabric, unsigned leg, unsigned section, uint6
                     struct outbox *outbox, struct counters *counters, uint64_t *work);
 // As network_publish() and network_wake(), for the packets that go to a section.
 void fabric_publish(struct fabric *fabric, unsigned worker);
-void fabric_wake(struct fabric *fabric, unsigned leg, uint64_t next_event[FABRIC_SECTIONS]);
+void fabric_wake(struct fabric *fabric, unsigned leg, struct timetable *timetable,
+                 unsigned first_unit);

@@ -65,28 +65,18 @@ void mail_publish(struct outbox *outbox) {
     outbox->earliest = NEVER;
 }
 
-uint64_t mail_collect(struct mail *mail, uint64_t *boxes) {
+uint64_t mail_wake(struct mail *mail, const struct clock_ratio *to_sm, struct timetable *timetable,
+                   unsigned first_unit, unsigned box_shift) {
     struct mail_notice *notice = mail->notice;
     uint64_t earliest = atomic_load_explicit(&notice->earliest, memory_order_relaxed);
     if (earliest == NEVER)
         return NEVER;
+    earliest = clock_floor(to_sm, earliest);
     atomic_store_explicit(&notice->earliest, NEVER, memory_order_relaxed);
     for (unsigned word = 0; word < mail->box_words; word++) {
-        boxes[word] = atomic_load_explicit(&notice->boxes[word], memory_order_relaxed);
+        FOR_EACH_BIT (at, atomic_load_explicit(&notice->boxes[word], memory_order_relaxed))
+            timetable_lower(timetable, first_unit + ((64 * word + at) >> box_shift), earliest);
         atomic_store_explicit(&notice->boxes[word], 0, memory_order_relaxed);
-    }
-    return earliest;
-}
-
-uint64_t mail_wake(struct mail *mail, const struct clock_ratio *to_sm, uint64_t *next_event,
-                   unsigned box_shift) {
-    uint64_t boxes[MAIL_BOX_WORDS];
-    uint64_t earliest = clock_floor_event(to_sm, mail_collect(mail, boxes));
-    for (unsigned word = 0; earliest != NEVER && word < mail->box_words; word++) {
-        FOR_EACH_BIT (at, boxes[word]) {
-            uint64_t *event = &next_event[(64 * word + at) >> box_shift];
-            *event = MIN(*event, earliest);
-        }
     }
     return earliest;
 }

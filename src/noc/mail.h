@@ -7,6 +7,7 @@
 
 #include "noc/clock.h"
 #include "noc/queue.h"
+#include "noc/timetable.h"
 
 enum { MAIL_MAX_BOXES = 2048, MAIL_BOX_WORDS = (MAIL_MAX_BOXES + 63) / 64 };
 
@@ -20,7 +21,7 @@ struct outbox {
     struct queue_writer writers[];
 };
 
-// Which mailboxes got mail since mail_collect(). Workers add to it as they publish, so that the
+// Which mailboxes got mail since mail_wake(). Workers add to it as they publish, so that the
 // serial collection does not depend on their number. The quantum's barrier orders the two.
 struct mail_notice {
     _Atomic uint64_t earliest;
@@ -41,13 +42,10 @@ void mail_init(struct mail *mail, unsigned workers, unsigned boxes);
 void mail_free(struct mail *mail);
 
 void mail_publish(struct outbox *outbox);
-// Between quanta: moves the notice to `boxes` (box_words of them), and returns its earliest cycle.
-// Returns NEVER, and leaves `boxes` alone, if there is no new mail.
-uint64_t mail_collect(struct mail *mail, uint64_t *boxes);
-// Collects, and lowers next_event[box >> box_shift] for each box with new mail to an SM cycle that
-// is not after its arrival. Returns that cycle.
-uint64_t mail_wake(struct mail *mail, const struct clock_ratio *to_sm, uint64_t *next_event,
-                   unsigned box_shift);
+// Between quanta: wakes unit first_unit + (box >> box_shift) for each box with new mail, by an SM
+// cycle that is not after its arrival. Returns that cycle, or NEVER if there is no new mail.
+uint64_t mail_wake(struct mail *mail, const struct clock_ratio *to_sm, struct timetable *timetable,
+                   unsigned first_unit, unsigned box_shift);
 
 static inline _Atomic uint64_t *mailbox_senders(const struct mail *mail, unsigned box) {
     return (_Atomic uint64_t *)(mail->mailboxes + box * mail->mailbox_bytes);

@@ -51,11 +51,12 @@ void network_publish(struct network *network, unsigned worker) {
         fabric_publish(network->fabric, worker);
 }
 
-void network_wake(struct network *network, uint64_t end, uint64_t *next_event,
-                  unsigned receiver_shift) {
+void network_wake(struct network *network, uint64_t end, struct timetable *timetable,
+                  unsigned first_unit, unsigned receiver_shift) {
 #ifdef CHECKED // otherwise the workers' cached copies of the network stay good
     network->quantum_start = clock_ceiling(&network->from_sm, end);
 #endif
-    uint64_t earliest = mail_wake(&network->mail, &network->to_sm, next_event, receiver_shift);
+    uint64_t earliest =
+        mail_wake(&network->mail, &network->to_sm, timetable, first_unit, receiver_shift);
     INVARIANT(earliest >= end);
 }

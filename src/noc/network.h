@@ -35,11 +35,9 @@ bool network_init(struct network *network, enum direction direction, unsigned sl
 void network_free(struct network *network);
 
 void network_publish(struct network *network, unsigned worker);
-// After every worker has published, in a quantum that ends at SM cycle `end`: lowers
-// next_event[receiver >> receiver_shift] for each receiver with new mail, to an SM cycle that is
-// not after its arrival.
-void network_wake(struct network *network, uint64_t end, uint64_t *next_event,
-                  unsigned receiver_shift);
+// As mail_wake(), after every worker has published in a quantum that ends at SM cycle `end`.
+void network_wake(struct network *network, uint64_t end, struct timetable *timetable,
+                  unsigned first_unit, unsigned receiver_shift);
 
 static ALWAYS_INLINE uint64_t *wait_counter(struct counters *counters, enum direction direction) {
     return direction == REQUESTS ? &counters->noc_request_wait_cycles

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "config/load.h"
+#include "noc/timetable.h"
 
 #include <pthread.h>
 
@@ -25,7 +26,7 @@ struct driver {
     const struct driver_plan *plan;
     unsigned units, phase;
     uint64_t now, end;
-    uint64_t *next_event;
+    struct timetable timetable; // only its cycles, which the workers set at once
     struct driver_sm *sms;
     struct driver_worker workers[MOST_WORKERS];
     pthread_barrier_t barrier;
@@ -83,10 +84,11 @@ static void do_share(struct driver *driver, const struct worker_context *worker)
     unsigned first = driver->phase ? hierarchy_phase_end(driver->hierarchy, driver->phase - 1) : 0;
     unsigned end = hierarchy_phase_end(driver->hierarchy, driver->phase);
     for (unsigned unit = first, sms = driver->config.sm_count; unit < end; unit++) {
-        if (worker_of(driver, unit) != worker->index || driver->next_event[unit] >= driver->end)
+        if (worker_of(driver, unit) != worker->index ||
+            driver->timetable.cycles[unit] >= driver->end)
             continue;
         uint64_t work = 0;
-        driver->next_event[unit] =
+        driver->timetable.cycles[unit] =
             unit < sms ? run_sm(driver, unit, worker)
                        : hierarchy_run_unit(driver->hierarchy, unit, driver->end, worker, &work);
     }
@@ -113,7 +115,7 @@ static void run_phase(struct driver *driver) {
         for (unsigned index = 0; index < driver->options.workers; index++)
             do_share(driver, &driver->workers[index].context);
     }
-    hierarchy_exchange(driver->hierarchy, driver->end, driver->next_event);
+    hierarchy_exchange(driver->hierarchy, driver->end, &driver->timetable);
 }
 
 static uint64_t run_quantum(struct driver *driver) {
@@ -122,7 +124,7 @@ static uint64_t run_quantum(struct driver *driver) {
         run_phase(driver);
     uint64_t next = NEVER;
     for (unsigned unit = 0; unit < driver->units; unit++)
-        next = MIN(next, driver->next_event[unit]);
+        next = MIN(next, driver->timetable.cycles[unit]);
     return next;
 }
 
@@ -149,7 +151,7 @@ struct driver_result driver_run(struct driver *driver, const struct driver_plan 
     for (unsigned index = 0; index < driver->config.sm_count; index++) {
         driver->sms[index] =
             (struct driver_sm){.l1 = driver->sms[index].l1, .issue_from = driver->now};
-        driver->next_event[index] = index < plan->sms ? driver->now : NEVER;
+        driver->timetable.cycles[index] = index < plan->sms ? driver->now : NEVER;
     }
     for (uint64_t next = driver->now; next != NEVER; next = run_quantum(driver))
         driver->end = round_up(next + 1, driver->options.quantum);
@@ -188,9 +190,7 @@ struct driver *driver_create(const char *settings, struct driver_options options
     driver->options = options;
     driver->units =
         hierarchy_phase_end(driver->hierarchy, hierarchy_phase_count(driver->hierarchy) - 1);
-    driver->next_event = allocate(driver->units, sizeof *driver->next_event);
-    for (unsigned unit = 0; unit < driver->units; unit++)
-        driver->next_event[unit] = NEVER;
+    driver->timetable = timetable_create(driver->units);
     driver->sms = allocate(driver->config.sm_count, sizeof *driver->sms);
     for (unsigned index = 0; index < driver->config.sm_count; index++) {
         driver->sms[index].l1 = hierarchy_l1(driver->hierarchy, index);
@@ -210,7 +210,7 @@ void driver_destroy(struct driver *driver) {
         free(driver->workers[index].context.counters);
     }
     hierarchy_destroy(driver->hierarchy);
-    free(driver->next_event);
+    timetable_free(&driver->timetable);
     free(driver->sms);
     free(driver);
 }

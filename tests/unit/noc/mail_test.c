@@ -41,9 +41,12 @@ Test(mail, each_senders_packets_arrive_once_and_in_order) {
     for (unsigned sender = 0; sender < SENDERS; sender++)
         pthread_join(threads[sender], NULL);
     cr_expect_eq(tally.out_of_order, 0);
-    uint64_t boxes[MAIL_BOX_WORDS];
-    cr_expect_eq(mail_collect(&mail, boxes), 7);
-    cr_expect(boxes[0] == 0 && boxes[1] == bit(5));
-    cr_expect_eq(mail_collect(&mail, boxes), NEVER);
+    struct timetable timetable = timetable_create(128);
+    struct clock_ratio same = clock_ratio_of(1, 1);
+    cr_expect_eq(mail_wake(&mail, &same, &timetable, 40, 1), 7);
+    cr_expect(timetable.pending[0] == 0 && timetable.pending[1] == bit(40 + 69 / 2 - 64));
+    cr_expect_eq(timetable_first(&timetable), 7);
+    cr_expect_eq(mail_wake(&mail, &same, &timetable, 40, 1), NEVER);
+    timetable_free(&timetable);
     mail_free(&mail);
 }
