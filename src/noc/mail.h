@@ -73,7 +73,11 @@ static ALWAYS_INLINE void mail_drain(struct outbox *outbox, unsigned box,
     for (unsigned word = 0; word < mail->worker_words; word++) {
         if (!atomic_load_explicit(&senders[word], memory_order_relaxed))
             continue;
-        FOR_EACH_BIT (worker, atomic_exchange_explicit(&senders[word], 0, memory_order_acquire))
+        uint64_t workers = atomic_exchange_explicit(&senders[word], 0, memory_order_acquire);
+        // With many workers each has a packet or two, in its own core's cache.
+        FOR_EACH_BIT (worker, workers)
+            queue_prefetch(mailbox_reader(mail, box, 64 * word + worker));
+        FOR_EACH_BIT (worker, workers)
             queue_drain(mailbox_reader(mail, box, 64 * word + worker), &outbox->pool, receive,
                         receiver);
     }

@@ -53,6 +53,15 @@ static inline void queue_publish(struct queue_writer *writer) {
                           memory_order_release);
 }
 
+// Starts to fetch what queue_drain() reads first.
+static ALWAYS_INLINE void queue_prefetch(const struct queue_reader *reader) {
+    const struct chunk *chunk = atomic_load_explicit(&reader->chunk, memory_order_relaxed);
+    const struct packet *first = &chunk->packets[reader->taken];
+    __builtin_prefetch(&chunk->published);
+    __builtin_prefetch(first);
+    __builtin_prefetch((const char *)(first + 1) - 1);
+}
+
 // Calls `receive` for each packet published and not yet taken, in order.
 static ALWAYS_INLINE void queue_drain(struct queue_reader *reader, struct chunk_pool *pool,
                                       void (*receive)(void *, const struct packet *),
