@@ -28,6 +28,7 @@ struct grid {
     struct footprint footprint;
     uint32_t blocks_per_sm;
     uint64_t id;
+    uint32_t loaded_code_lines; // of all the kernels that the GPU had been given at its start
     row *constants;
     row *thread_index; // x, y and z for each warp of a block
     unsigned worker_count;

@@ -21,11 +21,12 @@ static struct program *load_program(struct gpu *gpu, const struct kernel *kernel
         memory_check_program(program);
     gpu->next_code_line += program->code_lines;
     ARRAY_PUSH(gpu->programs, program);
-    // The driver uploads a kernel when it is first launched.
+    // The driver uploads a kernel when it is first launched. Unlike the program's own copies, that
+    // stays in an L2 that is full.
     if (!gpu->options.functional)
         hierarchy_note_copy(gpu->hierarchy,
                             (CODE_FIRST_LINE + program->first_code_line) * LINE_BYTES,
-                            (uint64_t)program->code_lines * LINE_BYTES, COPY_FROM_HOST);
+                            (uint64_t)program->code_lines * LINE_BYTES, COPY_WRITTEN);
     return program;
 }
 
@@ -86,6 +87,7 @@ static void start(struct gpu *gpu, struct launch *launch) {
     struct grid *grid = grid_create(launch, load_program(gpu, launch->kernel), ++gpu->launch_count,
                                     config, gpu->memory, gpu->options.threads);
     grid->slot = slot;
+    grid->loaded_code_lines = gpu->next_code_line;
     // Time moves in epochs, so the launch may have been ready a little while ago.
     uint64_t latency = gpu->sm_shared.timed ? MAX(config->launch_latency, gpu->epoch_cycles) : 0;
     uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
