@@ -16,18 +16,22 @@ bool fetch_check_config(const struct config *config, struct error *error) {
 
 static struct fetch_cache make_cache(uint32_t lines, uint32_t most_ways) {
     uint32_t ways = MIN(most_ways, lines);
-    return (struct fetch_cache){allocate(lines, sizeof(struct fetch_line)), lines / ways - 1, ways};
+    return (struct fetch_cache){allocate(lines, sizeof(struct fetch_line)),
+                                .set_mask = lines / ways - 1, .ways = ways};
 }
 
 void fetch_init(struct fetch_unit *fetch, const struct config *config, unsigned sm_index) {
+    uint32_t distance_cycles = sm_index % SECOND_LEVEL_DISTANCES * config->icache_second_step;
     *fetch = (struct fetch_unit){
         .first = make_cache(config->icache_size / LINE_BYTES, config->icache_ways),
         .second = make_cache(config->icache_second_size / LINE_BYTES, config->icache_second_ways),
         .constants = make_cache(config->constant_size / CONSTANT_LINE_BYTES, config->icache_ways),
         .buffer_lines = MIN(config->icache_buffer_size, config->icache_size) / LINE_BYTES,
-        .second_latency_cycles = config->icache_second_latency +
-                                 sm_index % SECOND_LEVEL_DISTANCES * config->icache_second_step,
+        .second_latency_cycles = config->icache_second_latency + distance_cycles,
+        .code_l2_cycles =
+            (int32_t)(config->icache_l2_latency + distance_cycles) - (int32_t)config->l1_latency,
     };
+    fetch->first.pseudo_lru = config->icache_pseudo_lru;
 }
 
 void fetch_free(struct fetch_unit *fetch) {
@@ -40,11 +44,21 @@ static uint64_t launch_prefetch_bytes(const struct config *config) {
     return MIN(config->icache_launch_prefetch, config->icache_second_size);
 }
 
-void fetch_start_launch(struct fetch_unit *fetch, const struct config *config, uint64_t blocks) {
-    // The SMs of a launch run the same code, so each is taken to get an equal share.
-    uint64_t shared_cycles =
-        config->constant_crowded_interval * MIN(blocks, config->sm_count) / config->sm_count;
-    fetch->constant_miss_interval_cycles = MAX(config->constant_miss_interval, shared_cycles);
+// The driver has written code to memory, so no copy of what was there may stay.
+static void empty_first_level(struct sm *sm) {
+    const struct fetch_cache *first = &sm->fetch.first;
+    memset(first->lines, 0, (size_t)(first->set_mask + 1) * first->ways * sizeof *first->lines);
+    memset(sm->fetch_buffers, 0, sm->config->sm_sub_cores * sizeof *sm->fetch_buffers);
+}
+
+void fetch_start_launch(struct sm *sm, const struct grid *grid) {
+    struct fetch_unit *fetch = &sm->fetch;
+    const struct config *config = sm->config;
+    if (fetch->loaded_code_lines && fetch->loaded_code_lines != grid->loaded_code_lines)
+        empty_first_level(sm);
+    fetch->loaded_code_lines = grid->loaded_code_lines;
+    const uint32_t *size = grid->launch->grid;
+    fetch_start_constants(sm, MIN((uint64_t)size[0] * size[1] * size[2], config->sm_count));
     fetch->second_room_lines =
         (int64_t)((config->icache_second_size - launch_prefetch_bytes(config)) / LINE_BYTES);
 }
@@ -115,6 +129,20 @@ static void fetch_ahead(struct sm *sm, const struct warp *warp, uint64_t line, u
     }
 }
 
+// A buffer reads the next lines too, which keeps them in the first level even if a jump will skip
+// them. Returns whether any is absent, or used for the first time.
+static bool read_ahead(struct sm *sm, uint64_t line) {
+    const struct fetch_cache *cache = &sm->fetch.first;
+    bool first_use = false;
+    for (uint64_t ahead = 1; ahead <= sm->config->icache_buffer_ahead_lines; ahead++) {
+        struct fetch_line *entry = fetch_cache_find(cache, line + ahead);
+        first_use |= !entry || entry->unused;
+        if (entry)
+            fetch_cache_put_first(cache, entry, *entry)->unused = false;
+    }
+    return first_use;
+}
+
 // When the first level has a line that is wanted from `cycle`, or NEVER if that is not known yet.
 static uint64_t first_level_cycle(struct sm *sm, const struct warp *warp, uint64_t line,
                                   uint64_t cycle) {
@@ -124,18 +152,20 @@ static uint64_t first_level_cycle(struct sm *sm, const struct warp *warp, uint64
     // A miss does not wait for the lines that were to be fetched ahead, even if it is one of them.
     if (!entry || (entry->ready_cycle > miss_cycle && entry->ready_cycle != NEVER)) {
         fetch->request_tick = cycle * sm->config->icache_lines_in_flight;
+        const struct fetch_line *source = entry ? fetch_cache_find(&fetch->second, line) : NULL;
         if (entry)
-            entry->ready_cycle = miss_cycle;
+            entry->ready_cycle =
+                MIN(entry->ready_cycle, MAX(miss_cycle, source ? source->ready_cycle : 0));
     }
     entry = entry ? fetch_cache_put_first(&fetch->first, entry, *entry)
                   : fill_first(sm, warp, line, cycle);
     if (!entry)
         return NEVER;
     uint64_t ready = MAX(entry->ready_cycle, cycle);
-    if (entry->unused) {
-        entry->unused = false;
+    bool first_use = entry->unused;
+    entry->unused = false;
+    if (read_ahead(sm, line) || first_use)
         fetch_ahead(sm, warp, line, cycle);
-    }
     return ready;
 }
 
@@ -149,10 +179,15 @@ static void put_in_buffer(struct fetch_buffer *buffer, uint32_t size_lines, uint
     buffer->oldest = buffer->oldest + 1 < size_lines ? buffer->oldest + 1 : 0;
 }
 
-uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
+static uint32_t line_of(const struct timed_op *op) {
+    return op->code_line & ~CODE_LINE_LOADS_BANK;
+}
+
+// The moment at which the warp has an op that its sub-core's buffer lacks.
+static uint64_t fetch_op(struct sm *sm, struct warp *warp, uint64_t earliest) {
     struct fetch_buffer *buffer = &sm->fetch_buffers[warp->sub_core];
     const struct timed_op *op = warp->next;
-    uint32_t line = op->code_line;
+    uint32_t line = line_of(op);
     if (!line)
         return 0;
     if (sm->config->icache_perfect) {
@@ -161,7 +196,7 @@ uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
     }
 
     // The buffer reads ahead too, so only a jump waits for the first level's latency.
-    uint32_t before = op == warp->timed ? line : op[-1].code_line;
+    uint32_t before = op == warp->timed ? line : line_of(op - 1);
     bool follows = warp->fetched_line - before <= line - before || fetch_hits(buffer, before);
     uint64_t asked_cycle = follows ? sm->now : moment_cycle(earliest);
     uint64_t cycle = first_level_cycle(sm, warp, CODE_FIRST_LINE + line, asked_cycle);
@@ -179,8 +214,20 @@ uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
     return moment(cycle + (follows ? 0 : sm->config->icache_latency), STALL_FETCH);
 }
 
+uint64_t fetch_miss(struct sm *sm, struct warp *warp, uint64_t earliest) {
+    const struct timed_op *op = warp->next;
+    bool hits = fetch_hits(&sm->fetch_buffers[warp->sub_core], line_of(op));
+    uint64_t fetched = hits ? 0 : fetch_op(sm, warp, earliest);
+    if (!(op->code_line & CODE_LINE_LOADS_BANK))
+        return fetched;
+    uint64_t loaded =
+        fetch_bank_loads(sm, warp, fetched < MOMENT_PENDING ? MAX(earliest, fetched) : earliest);
+    return MAX(fetched, loaded);
+}
+
 void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle) {
     uint64_t line = CODE_FIRST_LINE + (token & ~FETCH_TOKEN);
+    cycle += fetch->code_l2_cycles;
     struct fetch_line *copy = fetch_cache_find(&fetch->first, line);
     fetch_cache_find(&fetch->second, line)->ready_cycle = cycle;
     if (copy && copy->ready_cycle == NEVER)

@@ -1,7 +1,10 @@
 // An SM's read-only caches. Each sub-core has a small buffer of the lines that it ran last. Behind
 // those is the instruction cache, and behind that and the constant cache a larger second level,
-// which misses to the L2. Both levels are set-associative and LRU. The lines that follow a miss are
-// fetched ahead into both, whether or not a jump will skip them.
+// which misses to the L2. Both levels are set-associative. The lines that follow a miss are fetched
+// ahead into both, whether or not a jump will skip them. Loading a kernel empties the first level.
+//
+// Parameters come from the second level, by indexed loads through the constant cache, or by uniform
+// loads through a cache in each sub-core. Each of those misses once for each line in a launch.
 //
 // On the hardware several SMs share a second level. Here each has its own, at its own distance.
 // SMs were not seen to slow each other's instructions; for constants each gets a fixed share of the
@@ -13,6 +16,7 @@
 #include "isa/kernel.h"
 #include "mem/l1.h"
 
+struct grid;
 struct sm;
 struct warp;
 
@@ -27,12 +31,20 @@ struct fetch_cache {
         bool unused;          // its first use fetches further ahead
     } * lines;                // a set's are together, the most recently used first
     uint32_t set_mask, ways;
+    bool pseudo_lru; // the order is only that of each half of a set, each half of those, and so on
+};
+
+// The lines of parameters that a cache has asked for in this launch. They are taken to stay.
+struct bank_lines {
+    uint64_t lines;
+    uint64_t ready_cycle; // of the last
 };
 
 // First in, first out. Both arrays hold timed_op.code_lines, and 0 for none.
 struct fetch_buffer {
     uint32_t tags[FETCH_BUFFER_LINES]; // indexed by the line, so that a hit is one comparison
     uint32_t ring[FETCH_BUFFER_LINES], oldest;
+    struct bank_lines uniform; // the sub-core's other cache
 };
 
 struct fetch_unit {
@@ -42,8 +54,11 @@ struct fetch_unit {
     // How many more lines can come from the L2 before they evict what the launch prefetched.
     int64_t second_room_lines;
     uint64_t constant_miss_interval_cycles, constant_miss_free_cycle;
-    uint64_t constants_cycle; // when the newest launch's parameters are at hand
-    uint64_t waiting;         // the warp slots that wait for a line from the L2
+    uint64_t waiting; // the warp slots that wait for a line from the L2
+    // By which a reply from the L2 comes later than a load's would.
+    int32_t code_l2_cycles, constant_l2_cycles;
+    uint32_t loaded_code_lines; // the newest launch's
+    struct bank_lines indexed;
 };
 
 // Marks the token of an L1 request as the fetch unit's.
@@ -52,8 +67,8 @@ struct fetch_unit {
 bool fetch_check_config(const struct config *config, struct error *error);
 void fetch_init(struct fetch_unit *fetch, const struct config *config, unsigned sm_index);
 void fetch_free(struct fetch_unit *fetch);
-// For a launch of so many blocks. It has the start of its code in the second level.
-void fetch_start_launch(struct fetch_unit *fetch, const struct config *config, uint64_t blocks);
+// The launch has its parameters, and the start of its code, in the second level.
+void fetch_start_launch(struct sm *sm, const struct grid *grid);
 
 static inline bool fetch_hits(const struct fetch_buffer *buffer, uint32_t code_line) {
     return buffer->tags[code_line % FETCH_BUFFER_LINES] == code_line;
@@ -68,6 +83,10 @@ void fetch_complete(struct fetch_unit *fetch, uint32_t token, uint64_t cycle);
 // if the caller has to ask the L2.
 uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counters *counters);
 
-// Parameters and dimensions are operands, which never miss. On the hardware each line of them does,
-// once on each SM, and no op reads one until this long after the SM's first block starts.
-uint32_t fetch_first_constants_cycles(const struct kernel *kernel, const struct config *config);
+// --- Within the fetch unit ---
+
+// For a launch that covers so many SMs.
+void fetch_start_constants(struct sm *sm, uint64_t sms);
+// Makes the bank loads that come before the warp's next op, from the moment `earliest`. Returns the
+// moment until which they hold that op up.
+uint64_t fetch_bank_loads(struct sm *sm, struct warp *warp, uint64_t earliest);

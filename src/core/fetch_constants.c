@@ -60,16 +60,60 @@ uint64_t fetch_constant(struct sm *sm, struct line_access access, struct counter
     return from_l2 ? NEVER : ready_cycle;
 }
 
-uint32_t fetch_first_constants_cycles(const struct kernel *kernel, const struct config *config) {
-    // Where ptxas puts the parameters for sm_90. The launch's dimensions are in the first line.
-    enum { PARAMETERS_OFFSET = 0x210 };
-    uint64_t lines = 0;
-    for (uint32_t index = 0; index < kernel->constant_count; index++) {
-        const struct constant *constant = &kernel->constants[index];
-        if (constant->kind == CONSTANT_LAUNCH)
-            lines |= 1;
-        else if (constant->kind == CONSTANT_PARAMETER)
-            lines |= bit((PARAMETERS_OFFSET + constant->value) / CONSTANT_LINE_BYTES % 64);
+void fetch_start_constants(struct sm *sm, uint64_t sms) {
+    struct fetch_unit *fetch = &sm->fetch;
+    const struct config *config = sm->config;
+    // The SMs of a launch run the same code, so each is taken to get an equal share.
+    fetch->constant_miss_interval_cycles = MAX(
+        config->constant_miss_interval, config->constant_crowded_interval * sms / config->sm_count);
+    fetch->constant_l2_cycles =
+        config->constant_l2_latency - config->constant_l2_latency * sms / config->sm_count;
+    fetch->indexed = (struct bank_lines){0};
+    for (unsigned sub_core = 0; sub_core < config->sm_sub_cores; sub_core++)
+        sm->fetch_buffers[sub_core].uniform = (struct bank_lines){0};
+}
+
+// A miss stops the warp, so misses come one after another. Returns when all the lines are there.
+static uint64_t load_uniform(struct sm *sm, struct bank_lines *cache, uint64_t lines,
+                             uint64_t cycle) {
+    if (lines & ~cache->lines) {
+        cache->ready_cycle =
+            MAX(cache->ready_cycle, cycle) +
+            (uint64_t)count_bits(lines & ~cache->lines) * sm->config->constant_operand_latency;
+        cache->lines |= lines;
     }
-    return config->icache_perfect ? 0 : count_bits(lines) * config->constant_second_latency;
+    return lines ? cache->ready_cycle : 0;
+}
+
+// These misses overlap, and share their lines with the program's own indexed loads of parameters.
+static uint64_t load_indexed(struct sm *sm, uint64_t lines, uint64_t cycle) {
+    struct fetch_unit *fetch = &sm->fetch;
+    FOR_EACH_BIT (bank_line, lines & ~fetch->indexed.lines) {
+        uint64_t line = PARAMETER_FIRST_LINE * LINE_BYTES / CONSTANT_LINE_BYTES + bank_line -
+                        BANK_PARAMETERS_OFFSET / BANK_LINE_BYTES;
+        const struct fetch_line *entry = find_constant(sm, &fetch->constants, line);
+        uint64_t ready_cycle =
+            entry ? entry->ready_cycle : cycle + sm->config->constant_second_latency;
+        put_constant(sm, &fetch->constants, line, ready_cycle);
+        fetch->indexed.ready_cycle = MAX(fetch->indexed.ready_cycle, ready_cycle);
+    }
+    fetch->indexed.lines |= lines;
+    return MAX(cycle, fetch->indexed.ready_cycle) + sm->config->constant_latency;
+}
+
+uint64_t fetch_bank_loads(struct sm *sm, struct warp *warp, uint64_t earliest) {
+    const struct kernel *kernel = warp->grid->program->kernel;
+    const struct uop *op = &warp->steps[warp->next - warp->timed].op;
+    struct bank_loads loads = kernel->bank_loads[op->bank_loads - 1];
+    uint64_t cycle = moment_cycle(earliest);
+    if (!sm->config->constant_loads_parameters)
+        loads = (struct bank_loads){.uniform_lines = loads.uniform_lines | loads.indexed_lines};
+    // A warp that wants its pipe already is asking again, after a reply.
+    bool again = sm->wants[warp->next->pipe] & bit(warp->slot);
+    uint64_t *loaded = &warp->scoreboard[SLOT_BANK_LOAD];
+    if (loads.indexed_lines && !again)
+        *loaded = moment(load_indexed(sm, loads.indexed_lines, cycle), STALL_SHARED);
+    cycle =
+        load_uniform(sm, &sm->fetch_buffers[warp->sub_core].uniform, loads.uniform_lines, cycle);
+    return MAX(moment(cycle, STALL_FETCH), op->awaits_bank_load ? *loaded : 0);
 }

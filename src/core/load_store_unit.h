@@ -6,12 +6,14 @@
 
 static inline uint64_t submit_lines(struct sm *sm, struct warp *warp, const struct timed_op *op,
                                     const struct trace_access *access,
-                                    const struct line_access *lines, unsigned line_count) {
+                                    const struct line_access *lines, unsigned line_count,
+                                    uint32_t token_marks) {
     struct l1_request request = {.operation = access->operation,
                                  .bypass = access->bypass,
                                  .floating = access->floating,
                                  .launch = warp->launch_slot,
-                                 .token = access->copy ? copy_token(warp) : request_token(warp, op),
+                                 .token = access->copy ? copy_token(warp)
+                                                       : request_token(warp, op) | token_marks,
                                  .line_count = line_count,
                                  .lines = lines};
     uint64_t cycle = l1_submit(sm->l1, &request, sm->now);
@@ -42,8 +44,7 @@ static inline uint64_t time_constant_access(struct sm *sm, struct warp *warp,
         struct line_access line = trace_line(access, index);
         uint64_t cycle = fetch_constant(sm, line, counters);
         if (cycle == NEVER)
-            absent[absent_count++] =
-                (struct line_access){line.line, .sectors = low_bits(LINE_SECTORS)};
+            absent[absent_count++] = line;
         else
             there_cycle = MAX(there_cycle, cycle);
     }
@@ -52,7 +53,7 @@ static inline uint64_t time_constant_access(struct sm *sm, struct warp *warp,
     uint64_t loads = 1 + op->more_writes / 2;
     *free_cycle = start_cycle + loads * access->wavefronts * config->constant_interval;
     if (absent_count)
-        return submit_lines(sm, warp, op, access, absent, absent_count);
+        return submit_lines(sm, warp, op, access, absent, absent_count, CONSTANT_TOKEN);
     uint64_t last_pass = start_cycle + (loads - 1) * config->constant_interval +
                          (uint64_t)(access->wavefronts - 1) * config->constant_replay_latency;
     return moment(MAX(last_pass, there_cycle) + config->constant_latency, STALL_SHARED);
@@ -88,7 +89,7 @@ static ALWAYS_INLINE uint64_t time_access(struct sm *sm, struct warp *warp,
         struct line_access lines[TRACE_MAX_LINES];
         for (unsigned index = 0; index < access->line_count; index++)
             lines[index] = trace_line(access, index);
-        uint64_t cached = submit_lines(sm, warp, op, access, lines, access->line_count);
+        uint64_t cached = submit_lines(sm, warp, op, access, lines, access->line_count, 0);
         ready = MAX(ready, cached);
     }
     return ready;

@@ -226,9 +226,10 @@ static void read_doubles(struct program *program, uint32_t pc, const struct conf
 static void protect_store(struct program *program, const bool *entries, uint32_t pc,
                           const struct config *config) {
     const struct uop *store = &program->steps[pc].op;
-    uint64_t cycles = moment_cycle(program->timed[pc].onward);
-    for (pc++;
-         cycles < config->pipe_store_read_latency && pc < program->kernel->op_count && !entries[pc];
+    // What else is issued with the store comes before it.
+    uint64_t cycles = moment_cycle(program->timed[pc].onward) - store->extra_instructions;
+    for (pc++; cycles < config->pipe_store_read_latency && pc < program->kernel->op_count &&
+               (!entries[pc] || program->steps[pc - 1].op.opcode == UOP_READ_CLOCK);
          cycles += moment_cycle(program->timed[pc++].onward)) {
         const struct uop *op = &program->steps[pc].op;
         if (op->dst_count && reads_register(op, uop_dst(op, 0)) &&

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "core/detour.h"
-#include "core/fetch.h"
 #include "core/handlers.h"
 #include "core/price.h"
 #include "core/sequence.h"
@@ -93,27 +92,14 @@ static void add_wait(struct dependency_scan *scan, struct timed_op *timed, unsig
     }
 }
 
-static bool reads_launch_constant(const struct kernel *kernel, const struct uop *op) {
-    for (unsigned index = 0; index < op->src_count; index++) {
-        operand source = uop_src(op, index);
-        if (operand_bank(source) != BANK_CONSTANT)
-            continue;
-        enum constant_kind kind = kernel->constants[operand_index(source)].kind;
-        if (kind == CONSTANT_PARAMETER || kind == CONSTANT_LAUNCH)
-            return true;
-    }
-    return false;
-}
-
 static void list_dependencies(struct dependency_scan *scan, const struct kernel *kernel,
                               const struct uop *op, struct timed_op *timed) {
     unsigned wait_count = 0;
     timed->guard = slot_of(kernel, op->guard);
     for (unsigned index = 0; index < op->dst_count + op->src_count; index++)
         add_wait(scan, timed, &wait_count, slot_of(kernel, op->operands[index]));
-    // The wait is short and comes once, so it is not worth a longer list.
-    if (wait_count < INLINE_WAITS && reads_launch_constant(kernel, op))
-        add_wait(scan, timed, &wait_count, SLOT_LAUNCH_CONSTANTS);
+    if (op->awaits_bank_load)
+        add_wait(scan, timed, &wait_count, SLOT_BANK_LOAD);
 
     uint32_t result = new_value(scan);
     for (unsigned index = 0; index < INLINE_WRITES; index++)
@@ -146,6 +132,8 @@ static void time_ops(struct program *program, const struct config *config) {
         program->first_more[pc] = scan.more_slots.count;
         list_dependencies(&scan, kernel, &kernel->code[pc], timed);
         timed->code_line = program->first_code_line + code_bytes / LINE_BYTES;
+        if (kernel->code[pc].bank_loads && !config->icache_perfect)
+            timed->code_line |= CODE_LINE_LOADS_BANK;
         const struct sequence *sequence = sequence_of(kernel->code[pc].opcode);
         code_bytes +=
             (machine_instructions(&kernel->code[pc]) + (sequence ? sequence->skipped : 0)) *
@@ -181,7 +169,6 @@ struct program *program_create(const struct kernel *kernel, const struct config 
     for (uint32_t pc = 0; pc < kernel->op_count; pc++)
         program->steps[pc] = make_step(&kernel->code[pc], simd);
     time_ops(program, config);
-    program->start_cycles = fetch_first_constants_cycles(kernel, config);
     return program;
 }
 

@@ -24,8 +24,8 @@ struct step {
 };
 
 // A scoreboard has a slot for each register and predicate, after these. The last stands for the
-// launch's parameters and dimensions.
-enum { SLOT_ALWAYS_READY, SLOT_DISCARD, SLOT_LAUNCH_CONSTANTS, FIRST_SLOT };
+// parameters that the warp's latest indexed bank loads bring.
+enum { SLOT_ALWAYS_READY, SLOT_DISCARD, SLOT_BANK_LOAD, FIRST_SLOT };
 enum { INLINE_WAITS = 4, INLINE_WRITES = 2 };
 
 // What the issue stage needs of an op. Short lists are padded with the first two slots.
@@ -49,6 +49,10 @@ struct timed_op {
     uint32_t code_line; // simulated address / LINE_BYTES, less CODE_FIRST_LINE; 0 for a detour
 };
 
+// Set in the code_line of an op with bank loads. It then matches no line of a sub-core's buffer, so
+// the fetch unit sees the op at no cost to the others.
+#define CODE_LINE_LOADS_BANK (1U << 31)
+
 // Simulated addresses above every allocation's.
 #define CODE_FIRST_LINE ((uint64_t)3 << 31)
 #define PARAMETER_FIRST_LINE (CODE_FIRST_LINE - (1 << 20))
@@ -62,7 +66,6 @@ struct program {
     uint32_t *first_more; // by op: where its further waits, then its further writes, are in those
     uint32_t slot_count;
     uint32_t first_code_line, code_lines;
-    uint32_t start_cycles; // from an SM's first block until it has the launch's constants
     // The ops that the user was warned about. Written only by the commit.
     bool *warned;
     op_handler **unchecked; // by op, with --check memory: the handler that it had before

@@ -95,8 +95,6 @@ static void start_warp(struct sm *sm, struct block *block, const struct block_ar
 
     warp->next = warp->timed = program->timed;
     warp->scoreboard = (uint64_t *)tail;
-    if (sm->gpu->timed)
-        warp->scoreboard[SLOT_LAUNCH_CONSTANTS] = moment(sm->fetch.constants_cycle, STALL_FETCH);
     warp->start_cycle = sm->now;
     warp->grid = grid;
     const struct warp_choice *traced = &grid->launch->traced;
@@ -151,9 +149,7 @@ static void meet_launch(struct sm *sm, const struct grid *grid) {
     if (!sm->blocks_in_use)
         l1_set_carve_out(sm->l1, carve_out_bytes(sm->config, grid));
     l1_invalidate(sm->l1);
-    const uint32_t *size = grid->launch->grid;
-    fetch_start_launch(&sm->fetch, sm->config, (uint64_t)size[0] * size[1] * size[2]);
-    sm->fetch.constants_cycle = sm->now + grid->program->start_cycles;
+    fetch_start_launch(sm, grid);
 }
 
 uint64_t sm_start_block(struct sm *sm) {

@@ -99,7 +99,10 @@ static void retry_blocked(struct sm *sm, uint64_t warps) {
 void complete_request(void *owner, uint32_t token, uint64_t cycle) {
     struct sm *sm = owner;
     sm->work++;
-    if (token & FETCH_TOKEN) {
+    if (token >= CONSTANT_TOKEN) {
+        token -= CONSTANT_TOKEN;
+        cycle += sm->fetch.constant_l2_cycles;
+    } else if (token & FETCH_TOKEN) {
         uint64_t waiting = sm->fetch.waiting;
         sm->fetch.waiting = 0;
         fetch_complete(&sm->fetch, token, cycle);

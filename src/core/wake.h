@@ -77,6 +77,8 @@ l1_completion complete_request;
 // The token of an L1 request is a warp slot, and above it the op that awaits the result. A write
 // has none, and its warp may be gone by the acknowledgement, so it has its launch's slot instead.
 #define WRITE_TOKEN (1U << 30)
+// Marks a load of constants, whose reply has yet to pass the instruction cache's second level.
+#define CONSTANT_TOKEN (FETCH_TOKEN | WRITE_TOKEN)
 
 static inline uint32_t request_token(const struct warp *warp, const struct timed_op *op) {
     if (!op->awaited)

@@ -46,6 +46,15 @@ struct constant {
     uint64_t value;
 };
 
+// Machine code has no parameter or launch value as an operand: it loads them, each run of
+// straight-line code at its start. These are sets of lines of the bank that holds them.
+struct bank_loads {
+    uint64_t uniform_lines, indexed_lines; // by ULDC, and by LDC
+};
+
+// Where ptxas puts things for sm_90. The launch's values are in line 0.
+enum { BANK_LINE_BYTES = 64, BANK_DESCRIPTOR_OFFSET = 0x208, BANK_PARAMETERS_OFFSET = 0x210 };
+
 struct parameter {
     uint32_t offset, bytes;
 };
@@ -78,6 +87,7 @@ struct kernel {
 
     const struct constant *constants;
     uint32_t constant_count;
+    const struct bank_loads *bank_loads;
     const uint32_t *jump_table;
     const struct call_target *call_targets; // sorted by handle
     uint32_t call_target_count;

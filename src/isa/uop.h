@@ -84,6 +84,8 @@ struct uop {
     // Machine instructions issued with it that have no op of their own; if negative, those of its
     // sequence that another op has done already.
     int8_t extra_instructions;
+    bool awaits_bank_load; // it is the first to need what an indexed load of `bank_loads` brings
+    uint16_t bank_loads;   // those issued just before it: one more than an index of the kernel's
 };
 
 #define NO_JOIN UINT32_MAX

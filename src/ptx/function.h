@@ -86,6 +86,7 @@ struct lowering {
 
     ARRAY(struct constant) constants;
     struct names constant_numbers;
+    ARRAY(struct bank_loads) bank_loads;
 
     ARRAY(struct parameter) parameters;
     uint64_t parameter_bytes, local_bytes, shared_bytes, dynamic_shared_alignment;

@@ -108,6 +108,7 @@ static void free_lowering(struct lowering *lowering) {
     ARRAY_FREE(lowering->callees_first);
     ARRAY_FREE(lowering->call_sites);
     ARRAY_FREE(lowering->constants);
+    ARRAY_FREE(lowering->bank_loads);
     ARRAY_FREE(lowering->parameters);
     ARRAY_FREE(lowering->spaced);
     names_free(&lowering->constant_numbers);

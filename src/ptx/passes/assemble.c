@@ -197,6 +197,8 @@ struct kernel *assemble(struct lowering *lowering) {
     kernel->constants = arena_copy(arena, assembly.constants.items, assembly.constants.count,
                                    sizeof(struct constant));
     kernel->constant_count = (uint32_t)assembly.constants.count;
+    kernel->bank_loads = arena_copy(arena, lowering->bank_loads.items, lowering->bank_loads.count,
+                                    sizeof(struct bank_loads));
     describe(lowering, kernel);
     ARRAY_FREE(assembly.jump_table);
     ARRAY_FREE(assembly.constants);

@@ -28,17 +28,27 @@ struct holding {
     uint32_t since, expiry;
 };
 
+// An op, and the one at which its run of straight-line code makes its bank loads.
+struct site {
+    struct uop *op, *loader;
+};
+
+enum { BANK_LINES = 64 }; // later ones wrap round
+
 struct charges {
     struct function *function;
     struct holding *constants, descriptor, shared_window;
-    struct holding *reciprocals; // by variable, then by constant
-    const struct uop *division;  // the block's last
-    operand texture;             // likewise
-    bool *names_bank;            // by variable
+    struct holding *uniform_lines; // those that are sure to be in the sub-core's cache
+    struct holding *reciprocals;   // by variable, then by constant
+    const struct uop *division;    // the block's last
+    operand texture;               // likewise
+    bool *names_bank;              // by variable
 
     struct block *block;
-    uint32_t expiry;       // the first block that can be reached without passing this one
-    struct uop *preheader; // the op before the innermost loop that has this block, or NULL
+    uint32_t expiry;          // the first block that can be reached without passing this one
+    struct uop *loader;       // that of the present op's site
+    struct uop *first_loader; // the block's, which has the descriptor's load even before a clock
+    struct site preheader;    // before the innermost loop that has this block; its op may be NULL
     uint32_t preheader_expiry;
     uint32_t outer_loop; // the first block of the latest loop that holds others
 };
@@ -49,31 +59,102 @@ static void charge(struct uop *op, int instructions) {
 
 // A value is loaded where it is first needed, or before its loop if that is an innermost one. It
 // then stays in a register, but an outer loop loads it again on every trip.
-static void load_once(struct charges *c, struct uop *op, struct holding *held, int instructions) {
+static struct site load_once(struct charges *c, struct uop *op, struct holding *held,
+                             int instructions) {
     if (held->expiry > c->block->index && held->since >= c->outer_loop)
-        return;
-    bool hoisted = c->preheader && op->guard == ALWAYS;
-    charge(hoisted ? c->preheader : op, instructions);
+        return (struct site){0};
+    bool hoisted = c->preheader.op && op->guard == ALWAYS;
+    struct site site = hoisted ? c->preheader : (struct site){op, c->loader};
+    charge(site.op, instructions);
     if (op->guard == ALWAYS)
         *held = (struct holding){c->block->index, hoisted ? c->preheader_expiry : c->expiry};
+    return site;
+}
+
+static void add_bank_loads(struct charges *c, struct uop *loader, struct bank_loads loads) {
+    struct lowering *lowering = c->function->lowering;
+    if (!loader->bank_loads) {
+        if (lowering->bank_loads.count == UINT16_MAX)
+            return;
+        ARRAY_PUSH(lowering->bank_loads, {0});
+        loader->bank_loads = (uint16_t)lowering->bank_loads.count;
+    }
+    lowering->bank_loads.items[loader->bank_loads - 1].uniform_lines |= loads.uniform_lines;
+    lowering->bank_loads.items[loader->bank_loads - 1].indexed_lines |= loads.indexed_lines;
+}
+
+// Only a miss takes time, so a line that was loaded on the way here need not be again.
+static void load_uniform(struct charges *c, unsigned line, struct uop *loader) {
+    struct uop unguarded = {.guard = ALWAYS};
+    struct site site = load_once(c, &unguarded, &c->uniform_lines[line], 0);
+    if (site.op)
+        add_bank_loads(c, c->preheader.op ? site.loader : loader,
+                       (struct bank_loads){.uniform_lines = bit(line)});
+}
+
+static unsigned bank_line(const struct constant *constant) {
+    return constant->kind == CONSTANT_LAUNCH
+               ? 0
+               : (BANK_PARAMETERS_OFFSET + constant->value) / BANK_LINE_BYTES % BANK_LINES;
+}
+
+static bool completes_pair(const struct constant *low, const struct constant *high) {
+    return low && high && low->kind == high->kind && low->value % 8 == 0 &&
+           low->value + 4 == high->value;
+}
+
+static const struct constant *constant_of(const struct function *function, operand source) {
+    return operand_bank(source) == BANK_CONSTANT
+               ? &function->lowering->constants.items[operand_index(source)]
+               : NULL;
+}
+
+// An arithmetic instruction has room for one literal or uniform register. Zero is a register.
+static bool takes_uniform(const struct function *function, const struct uop *op) {
+    const struct constant *previous = NULL;
+    unsigned count = 0;
+    for (unsigned index = 0; index < op->src_count; index++) {
+        const struct constant *constant = constant_of(function, uop_src(op, index));
+        if (constant && !completes_pair(previous, constant))
+            count += constant->kind != CONSTANT_LITERAL || constant->value;
+        previous = constant;
+    }
+    return count == 1 && !is_access(op);
 }
 
 static bool takes_doubles(const struct uop *op) {
     return opcode_table[op->opcode].pipe == PIPE_FP64;
 }
 
+// `site` is where the constant goes into a register, if it is not in one already.
+static void time_bank_read(struct charges *c, const struct uop *op, const struct constant *constant,
+                           struct site site) {
+    if (constant->kind == CONSTANT_MEMORY)
+        return;
+    // No load stays in an innermost loop for the sake of a guard.
+    if (takes_uniform(c->function, op) || (site.op == op && c->preheader.op)) {
+        load_uniform(c, bank_line(constant), c->loader);
+    } else {
+        add_bank_loads(c, site.loader,
+                       (struct bank_loads){.indexed_lines = bit(bank_line(constant))});
+        site.op->awaits_bank_load = true;
+    }
+}
+
 // One load fetches two neighbouring words, if they are an aligned pair.
 static void charge_bank_reads(struct charges *c, struct uop *op) {
-    const struct constant *constants = c->function->lowering->constants.items;
     const struct constant *previous = NULL;
     for (unsigned index = 0; index < op->src_count; index++) {
         operand source = uop_src(op, index);
-        const struct constant *constant =
-            operand_bank(source) == BANK_CONSTANT ? &constants[operand_index(source)] : NULL;
-        bool paired = previous && constant && previous->kind == constant->kind &&
-                      previous->value % 8 == 0 && previous->value + 4 == constant->value;
-        if (constant && constant->kind != CONSTANT_LITERAL && op->opcode != UOP_MOV)
-            load_once(c, op, &c->constants[operand_index(source)], !paired);
+        const struct constant *constant = constant_of(c->function, source);
+        if (constant && constant->kind != CONSTANT_LITERAL) {
+            struct site site = {op, c->loader};
+            if (op->opcode != UOP_MOV)
+                site = load_once(c, op, &c->constants[operand_index(source)],
+                                 !completes_pair(previous, constant));
+            if (site.op)
+                time_bank_read(c, op, constant, site);
+        }
         previous = constant;
     }
 }
@@ -117,7 +198,7 @@ static void charge_division(struct charges *c, struct uop *op) {
     uint32_t variable = variable_of(divisor);
     struct charges here = *c;
     if (variable)
-        here.preheader = NULL;
+        here.preheader.op = NULL;
     uint32_t bits;
     bool known = is_literal(c->function, divisor, &bits);
     charge(op, -RECIPROCAL - (known ? DIVISOR_CHECKS : 0));
@@ -154,8 +235,9 @@ static void charge_op(struct charges *c, struct uop *op) {
     struct uop unguarded = {.guard = ALWAYS};
     if (op->mode == SPACE_SHARED)
         load_once(c, &unguarded, &c->shared_window, SHARED_SETUP);
-    else if (op->mode == SPACE_GLOBAL || op->mode == SPACE_GENERIC)
-        load_once(c, &unguarded, &c->descriptor, DESCRIPTOR_SETUP);
+    else if ((op->mode == SPACE_GLOBAL || op->mode == SPACE_GENERIC) &&
+             load_once(c, &unguarded, &c->descriptor, DESCRIPTOR_SETUP).op)
+        load_uniform(c, BANK_DESCRIPTOR_OFFSET / BANK_LINE_BYTES, c->first_loader);
     c->descriptor.since = UINT32_MAX; // it is never loaded again
     charge(op, unguarded.extra_instructions);
 }
@@ -210,9 +292,20 @@ static bool is_innermost(const uint32_t *loop_ends, uint32_t first) {
     return true;
 }
 
+// Loads move up to the block's start, but not past a clock or the slower S2Rs.
+static void find_loader(struct charges *c, struct uop *op) {
+    bool first = op == c->block->ops.items;
+    if (first || c->first_loader->opcode == UOP_READ_SPECIAL)
+        c->first_loader = op;
+    if (first || c->loader->opcode == UOP_READ_SPECIAL || op[-1].opcode == UOP_READ_CLOCK)
+        c->loader = op;
+}
+
 void charge_overheads(struct function *function) {
     size_t constants = function->lowering->constants.count;
+    struct holding uniform_lines[BANK_LINES] = {0};
     struct charges c = {.function = function,
+                        .uniform_lines = uniform_lines,
                         .names_bank = find_bank_words(function),
                         .constants = allocate(constants, sizeof(struct holding)),
                         .reciprocals =
@@ -220,11 +313,11 @@ void charge_overheads(struct function *function) {
     uint32_t *loop_ends = find_loop_ends(function);
     bool *converges = find_convergences(function);
     index_array open = {0};
-    struct uop *latest = NULL;
+    struct site latest = {0};
     uint32_t loop_end = 0;
     FOR_EACH_BLOCK (block, function) {
         if (block->index > loop_end)
-            c.preheader = NULL;
+            c.preheader.op = NULL;
         if (loop_ends[block->index] && is_innermost(loop_ends, block->index)) {
             c.preheader = latest;
             c.preheader_expiry = c.expiry;
@@ -239,11 +332,13 @@ void charge_overheads(struct function *function) {
         c.texture = ALWAYS;
         c.expiry = open.count ? open.items[open.count - 1] : UINT32_MAX;
         ARRAY_FOR_EACH (op, block->ops) {
-            if (!latest && function->routine->is_kernel)
+            if (!latest.op && function->routine->is_kernel)
                 charge(op, STACK_SETUP);
             if (op == block->ops.items && converges[block->index])
                 charge(op, CONVERGENCE);
-            charge_op(&c, latest = op);
+            find_loader(&c, op);
+            latest = (struct site){op, c.loader};
+            charge_op(&c, op);
         }
         note_forward_edges(&open, block);
     }

@@ -259,6 +259,32 @@ Test(passes, lanes_wait_for_each_other_after_plain_loads_and_before_volta) {
                   together);
 }
 
+// The loads of line 0, which has the block's size: 'U' for each uniform one and 'I' for an indexed.
+static void expect_size_loads(const char *body, const char *expected) {
+    struct kernel *kernel = rig_lower(&(struct rig){.body = body, .optimise = true});
+    char found[8] = "", *end = found;
+    for (const struct uop *op = kernel->code; op < kernel->code + kernel->op_count; op++) {
+        if (op->bank_loads && kernel->bank_loads[op->bank_loads - 1].uniform_lines & 1)
+            *end++ = 'U';
+        if (op->bank_loads && kernel->bank_loads[op->bank_loads - 1].indexed_lines & 1)
+            *end++ = 'I';
+    }
+    cr_expect_str_eq(found, expected, "%s", body);
+    ptx_free_kernel(kernel);
+}
+
+// Each as ptxas 13.0 does for sm_90.
+Test(passes, a_launch_value_comes_by_a_uniform_load_if_its_instruction_has_room) {
+#define WITH_SIZE(ops) \
+    "mov.u32 %r2, %ntid.x; mov.u32 %r3, %ntid.y;" ops "st.shared.u32 [tile], %r4;"
+    expect_size_loads(WITH_SIZE("xor.b32 %r4, %r0, %r2;"), "U");
+    expect_size_loads(WITH_SIZE("mad.lo.u32 %r4, %r0, 77, %r2;"), "I");
+    expect_size_loads(WITH_SIZE("mov.u32 %r4, %r2;"), "I");
+    expect_size_loads(WITH_SIZE("xor.b32 %r4, %r0, %r2; setp.eq.u32 %p0, %r4, 3; @%p0 ret;"
+                                "xor.b32 %r4, %r1, %r3;"),
+                      "U");
+}
+
 Test(passes, registers_are_reused) {
     struct kernel *kernel = rig_lower(&(struct rig){
         .repeated = "{ .reg .b32 t; ld.volatile.shared.u32 t, [%r0]; add.u32 %r0, t, %r1; }",
