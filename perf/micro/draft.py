@@ -7,6 +7,7 @@ be measured, or whose rows were not, keep the values of a base preset.
 
 import configparser
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Callable
 
@@ -14,6 +15,7 @@ from figures import Figures, Problem, Simulator, group_of, output_of
 
 KIB = 1024
 WARP = 32
+LINE_BYTES = 128
 LINE_INSTRUCTIONS = 8
 HBM_BUS_BITS = 1024  # no GDDR bus is this wide
 
@@ -58,10 +60,25 @@ class Draft:
     def simulate(self, row: str) -> float:
         return self.simulator.measure([group_of(row)], self.values)[row]
 
-    def remainder(self, key: str, row: str, passes: float = 1) -> None:
+    def remainder(self, key: str, row: str, passes: float = 1, least: int = 1) -> None:
         """`passes` is what one more cycle of the key adds to the row."""
-        self.read(key, row, lambda value: cycles(self[key] + (value - self.simulate(row)) / passes),
-                  "less the rest of its path")
+        self.read(key, row, lambda value: max(
+            round(self[key] + (value - self.simulate(row)) / passes), least),
+            "less the rest of its path")
+
+    def capacity(self, key: str, prefix: str, step: float) -> None:
+        """Finds the first of the rows PREFIX<size>KiB that is `step` times slower than the first.
+
+        The key becomes the power of two below that size, unless its value agrees with the rows.
+        """
+        rows = sorted((int(match[1]) * KIB, row) for row in self.measured.values
+                      if (match := re.fullmatch(rf"{prefix}(\d+)KiB", row)))
+        for (fits, fast), (overflows, slow) in zip(rows, rows[1:]):
+            if self.measured[slow] > step * self.measured[rows[0][1]]:
+                if not fits <= bytes_of(self.base[key]) < overflows:
+                    self.read(key, f"{fast} {slow}",
+                              lambda *_: size(1 << (overflows - 1).bit_length() - 1), "between")
+                return
 
     def __str__(self) -> str:
         lines = ["format = 1", f"extends = {self.simulator.gpu}"]
@@ -83,11 +100,20 @@ def extra(value: float) -> int:
     return max(round(value), 0)
 
 
+def power_of_two(value: float) -> int:
+    return 1 << extra(math.log2(value))
+
+
 def size(count: float) -> str:
     for unit, name in (KIB * KIB, "MiB"), (KIB, "KiB"):
         if count % unit == 0:
             return f"{count / unit:.0f}{name}"
     return f"{count:.0f}"
+
+
+def bytes_of(text: str) -> int:
+    digits = text.rstrip("KMGiB")
+    return int(digits) << 10 * ["", "KiB", "MiB", "GiB"].index(text[len(digits):])
 
 
 def flag(value: bool) -> str:
@@ -137,6 +163,7 @@ def draft_pipes(draft: Draft) -> None:
                lambda add, alu: flag(add > 1.5 * alu))
     draft.read("pipe.high_product_latency", "sequence.multiply_high_latency pipe.imul_latency",
                lambda high, low: extra(high - low))
+    draft.remainder("pipe.wide_conversion_latency", "sequence.widen_add_narrow_latency", 2, 0)
     draft.read("pipe.divide_interval", "sequence.divide_int_rate",
                lambda rate: cycles(lanes / rate))
     for key, row, power in ("interval", "tensor.fp16_rate", -1), \
@@ -152,11 +179,16 @@ def draft_control(draft: Draft) -> None:
     draft.remainder("sm.branch_latency", "branch.untaken")
     draft.read("sm.jump_latency", "branch.loop_of_8", lambda trip: cycles(trip - 7 * fma))
     draft.remainder("sm.join_latency", "branch.if_skipped")
+    draft.remainder("sm.divergence_latency", "branch.if_divergent", least=0)
     draft.remainder("sm.call_latency", "branch.call", 2)
     draft.read("sm.barrier_interval", "barrier.1_warps barrier.32_warps",
                lambda one, many: extra((many - one) / 31))
     draft.remainder("sm.barrier_latency", "barrier.1_warps")
     draft.remainder("sm.barrier_result_latency", "barrier.count_1_warps")
+
+
+def draft_fetch(draft: Draft) -> None:
+    draft.capacity("icache.size", "fetch.loop_", 1.3)
     draft.remainder("icache.latency", "fetch.jump_loop")
     lines = LINE_INSTRUCTIONS * draft["icache.lines_in_flight"]
     draft.read("icache.second_latency", "fetch.loop_96KiB", lambda each: cycles(each * lines))
@@ -169,10 +201,16 @@ def draft_sm_memory(draft: Draft) -> None:
     draft.read("shared.conflict_latency", "shared.load_latency shared.load_32_way_latency",
                lambda one, many: extra((many - one) / 31 - 1))
     draft.remainder("shared.atomic_latency", "atomic.shared_latency")
+    draft.capacity("constant.size", "constant.latency_", 1.3)
     draft.read("constant.latency", "constant.latency_1KiB", cycles)
     draft.read("constant.interval", "constant.interval",
                lambda each: cycles(each * draft["sm.sub_cores"]))
     draft.read("constant.miss_interval", "constant.miss_interval", extra)
+    draft.read("constant.loads_parameters", "device.compute_capability",
+               lambda version: flag(version >= 90))
+    nearer = draft["constant.second_latency"] - draft["constant.operand_latency"]
+    draft.read("constant.operand_latency", "constant.latency_1KiB constant.latency_32KiB",
+               lambda hit, miss: extra(miss - hit - nearer), "as much less as in the base")
     draft.read("constant.second_latency", "constant.latency_1KiB constant.latency_32KiB",
                lambda hit, miss: extra(miss - hit))
     draft.read("constant.replay_latency", "constant.latency_1KiB constant.32_addresses_latency",
@@ -184,6 +222,11 @@ def draft_sm_memory(draft: Draft) -> None:
                lambda cached, shared: size(-(cached + shared) % steps))
     draft.read("l1.latency", "l1.latency", cycles)
     draft.read("l1.lines_per_cycle", "l1.stride_132B_interval", lambda each: cycles(WARP / each))
+    draft.read("l1.bytes_per_cycle", "l1.load_16B_interval",
+               lambda each: min(power_of_two(16 * WARP / each), LINE_BYTES))
+    draft.read("l1.write_allocate", "l1.after_store_latency l1.latency",
+               lambda stored, hit: "lazy" if stored < 2 * hit else "none")
+    draft.remainder("sm.wide_address_latency", "l1.local_latency", -1, 0)
     draft.remainder("l1.texture_latency", "texture.latency")
 
 
@@ -197,6 +240,17 @@ def draft_gpu_memory(draft: Draft) -> None:
     draft.remainder("noc.latency", "l2.latency", 2)
     if draft.values.get("l2.split") == "true":
         draft.remainder("l2.link_latency", "l2.after_host_copy_latency_far", 2)
+    draft.read("l2.warm_on_copy", "l2.after_host_copy_latency_near dram.latency_near",
+               lambda copied, dram: flag(copied < 0.85 * dram))
+    for way, row in ("request", "l2.sm_write"), ("reply", "l2.sm_read"):
+        draft.read(f"noc.{way}_width", row, lambda rate: power_of_two(
+            rate * draft["gpu.clock_mhz"] / (draft["noc.clock_mhz"] or draft["gpu.clock_mhz"])
+            / bytes_of(draft.base["noc.flit_size"])))
+    draft.read("constant.l2_latency",
+               "constant.first_lap_latency constant.latency_32KiB l2.latency",
+               lambda lap, second, l2: extra(4 * lap - 3 * second - l2), "one step in four misses")
+    draft.remainder("icache.l2_latency", "fetch.loop_192KiB",
+                    1 / (LINE_INSTRUCTIONS * (draft["icache.prefetch_lines"] + 1)), 0)
     draft.remainder("dram.latency", "dram.latency")
     draft.read("dram.staggered_refresh", "dram.32_lines_latency dram.latency_far",
                lambda many, far: flag(many > 1.15 * far))
@@ -206,6 +260,8 @@ def draft_gpu_memory(draft: Draft) -> None:
         key = f"l2.{kind}_atomic_cycles"
         draft.read(key, f"atomic.{row}_interval", lambda each: round(
             each / WARP * (draft["l2.clock_mhz"] / draft["gpu.clock_mhz"] or 1), 2))
+    draft.remainder("l2.atomic_latency", "atomic.latency", draft["gpu.clock_mhz"] / (
+        draft["l2.clock_mhz"] or draft["gpu.clock_mhz"]), 0)
     draft.remainder("sm.fence_latency", "fence.gpu")
     draft.read("sm.system_fence_latency", "fence.system fence.gpu",
                lambda system, gpu: extra(system - gpu))
@@ -218,6 +274,7 @@ def draft_host(draft: Draft) -> None:
     draft.read("launch.ends_per_cycle", "block.interval_256",
                lambda interval: round(1 / (interval * ns), 3))
     draft.remainder("launch.block_latency", "block.replacement_32")
+    draft.remainder("sm.store_exit_latency", "block.replacement_after_store", least=0)
     draft.remainder("launch.gap", "launch.empty", 1 / ns)
     draft.read("launch.event_latency", "launch.between_events launch.empty",
                lambda both, launch: extra((both - launch) * ns))
@@ -238,7 +295,7 @@ def draft_config(measured: Figures, simulator: Simulator) -> Draft:
         raise Problem("a draft needs the figures of the group 'device'")
     simulator.gpu = simulator.gpu or nearest_preset(measured, simulator)
     draft = Draft(measured, simulator, keys_of(simulator, simulator.gpu))
-    for part in (draft_device, draft_pipes, draft_control, draft_sm_memory, draft_gpu_memory,
-                 draft_host):
+    for part in (draft_device, draft_pipes, draft_control, draft_sm_memory, draft_fetch,
+                 draft_gpu_memory, draft_host):
         part(draft)
     return draft
