@@ -68,6 +68,9 @@ Test(price, a_stored_register_is_not_updated_until_the_store_has_read_it) {
     struct rig rig = {.repeated = "st.volatile.shared.u32 [tile], %r0; xor.b32 %r0, %r0, 5;",
                       .settings = NO_FETCH "pipe.store_read_latency=20"};
     expect_cycles(rig, 20 + 4 + 1);
+    rig.repeated =
+        "st.volatile.shared.u32 [tile], %r0; mov.u64 %d2, %clock64; xor.b32 %r0, %r0, 5;";
+    expect_cycles(rig, 20 + 4 + 1);
     rig.repeated = "st.volatile.shared.u32 [tile], %r1; xor.b32 %r0, %r0, 5;";
     expect_cycles(rig, 4);
 }
