@@ -69,9 +69,6 @@ static void update_lanes(const struct uop *op, struct registers *registers, char
     }
 }
 
-// A load, and a compare-and-swap. Of the lanes that meet in a bank, one succeeds on each trip.
-enum { PASSES_PER_TRIP = 3 };
-
 void SIMD(access_shared)(const struct uop *op, struct warp *warp, const struct addresses *at) {
     char *memory = warp->block->shared;
     if (op->opcode == UOP_LOAD)
@@ -84,13 +81,14 @@ void SIMD(access_shared)(const struct uop *op, struct warp *warp, const struct a
         warp->polled = true;
     bool atomic = op->opcode == UOP_ATOMIC;
     if (UNLIKELY(is_compare_swap_loop(op)) && at->lanes) {
-        // Wide elements pass through the banks a part of the warp at a time, but in one trip.
+        // Of the lanes that meet in a bank, one succeeds on each trip. Wide elements pass through
+        // the banks a part of the warp at a time, but in one trip.
         unsigned bytes = MAX(op->target, BANK_BYTES);
         warp->swap_trips = SIMD(deepest_bank)(at, bytes, warp->sm->config->shared_banks, true);
     }
     if (!warp->access)
         return;
     warp->access->atomic = atomic;
-    for (unsigned pass = warp->swap_trips ? PASSES_PER_TRIP : 1; pass--;)
+    for (unsigned pass = warp->swap_trips ? 1 + SWAP_PASSES_PER_LOAD : 1; pass--;)
         SIMD(pass_banks)(warp, at, op->target, atomic);
 }

@@ -16,22 +16,54 @@ static ALWAYS_INLINE void tally_op(struct tally *tally, uint64_t active_count, l
     tally->guarded_lanes += count_bits(lanes);
 }
 
+static inline void count_detour(struct warp *warp, uint64_t instructions, unsigned lane_count) {
+    struct counters *counters = warp_counters(warp);
+    counters->warp_instructions += instructions;
+    counters->thread_instructions += instructions * lane_count;
+}
+
 // Returns the detour's word of the trace.
 static inline uint32_t take_detour(struct warp *warp, enum detour detour, lane_mask lanes) {
-    struct counters *counters = warp_counters(warp);
-    uint64_t instructions = detour_cost(detour).instructions;
-    counters->warp_instructions += instructions;
-    counters->thread_instructions += instructions * count_bits(lanes);
+    count_detour(warp, detour_cost(detour).instructions, count_bits(lanes));
     return warp->grid->program->kernel->op_count + detour;
 }
 
+// Adds the instructions after the first, which is the op's own. Returns the end of the trace.
+static NOINLINE uint32_t *trace_sequence(const struct warp *warp, uint32_t *trace,
+                                         enum sequence_name name) {
+    uint32_t first = warp->grid->program->kernel->op_count + sequence_detour(name);
+    for (unsigned index = 1; index < sequences[name].count; index++)
+        *trace++ = first + index;
+    return trace;
+}
+
 // Returns the end of the trace.
-static inline uint32_t *take_swap_trips(struct warp *warp, uint32_t *trace, lane_mask lanes,
-                                        bool timed) {
+static inline uint32_t *trace_swap_trip(const struct warp *warp, uint32_t *trace,
+                                        unsigned load_passes) {
+    const struct sequence *trip = &sequences[SEQUENCE_SWAP_TRIP];
+    uint32_t first = warp->grid->program->kernel->op_count + sequence_detour(SEQUENCE_SWAP_TRIP);
+    for (unsigned index = 0; index < trip->count; index++) {
+        *trace++ = first + index;
+        if (trip->instructions[index].pipe == PIPE_MEMORY)
+            *(struct trace_access *)trace++ = (struct trace_access){
+                .wavefronts = load_passes * (index ? SWAP_PASSES_PER_LOAD : 1), .atomic = index};
+    }
+    return trace;
+}
+
+// The trips take over the op's passes through the banks. Returns the end of the trace.
+static NOINLINE uint32_t *take_swap_trips(struct warp *warp, uint32_t *trace, lane_mask lanes,
+                                          bool timed) {
+    unsigned trips = warp->swap_trips, passes = 0;
+    if (timed) {
+        passes = warp->access->wavefronts / (1 + SWAP_PASSES_PER_LOAD);
+        warp->access->wavefronts = 0;
+    }
     // All the lanes make the first trip, and in each about as many succeed.
-    for (unsigned trips = warp->swap_trips, left = trips; left; left--) {
-        *trace = take_detour(warp, DETOUR_SWAP_TRIP, low_bits(count_bits(lanes) * left / trips));
-        trace += timed;
+    for (unsigned left = trips; left; left--) {
+        count_detour(warp, sequences[SEQUENCE_SWAP_TRIP].count, count_bits(lanes) * left / trips);
+        if (timed)
+            trace = trace_swap_trip(warp, trace, (passes + left - 1) / trips);
     }
     warp->swap_trips = 0;
     return trace;
@@ -87,6 +119,8 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
             if (warp->owed_until > sm->now || (!timed && store_log_lines(&sm->log) >= most_lines))
                 ops_left = done;
         } else if (step->kind == STEP_CHECKED) {
+            if (timed)
+                trace = trace_sequence(warp, trace, sequence_name_of(step->op.opcode));
             if (needs_slow_path(&step->op, registers, lanes)) {
                 *trace = take_detour(warp, slow_path_of(step->op.opcode), lanes);
                 trace += timed;

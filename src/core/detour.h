@@ -1,10 +1,11 @@
-// Work that machine code does only for some values, and that has no op: the subroutine behind a
-// division or a root, each trip of the loop behind a shared atomic that the banks cannot do, and
-// the second pass through a convergence barrier once lanes have parted. Each is a timed_op after
-// the program's last. The executor adds it to the trace behind the op that caused it, so the issue
-// stage needs to know nothing of it.
+// Machine code that has no op: the instructions of a sequence (core/sequence.h), and what only some
+// values cost, which is the subroutine behind a division or a root and the second pass through a
+// convergence barrier once lanes have parted. Each is a timed_op after the program's last. The
+// executor adds it to the trace behind the op that caused it, so the issue stage needs to know
+// nothing of it.
 #pragma once
 
+#include "core/sequence.h"
 #include "isa/access.h"
 #include "isa/execute.h"
 #include "isa/lanes.h"
@@ -14,10 +15,15 @@ enum detour {
     DETOUR_ROOT, // or reciprocal
     DETOUR_DIVISION,
     DETOUR_DOUBLE_DIVISION,
-    DETOUR_SWAP_TRIP,
-    DETOUR_COUNT,
+    FIRST_SEQUENCE_DETOUR,
+    DETOUR_COUNT = FIRST_SEQUENCE_DETOUR + SEQUENCE_COUNT * MOST_SEQUENCE_INSTRUCTIONS,
     NO_DETOUR = DETOUR_COUNT
 };
+
+// The detour of a sequence's first instruction. Those of the others follow it.
+static inline unsigned sequence_detour(enum sequence_name name) {
+    return FIRST_SEQUENCE_DETOUR + name * MOST_SEQUENCE_INSTRUCTIONS;
+}
 
 struct detour_cost {
     uint8_t instructions;
@@ -25,13 +31,12 @@ struct detour_cost {
 };
 
 // From Nsight Compute's counts and samples of the paths for a zero, by far the commonest cause.
-// A trip of the loop is the row atomic.shared_float_latency.
 static inline struct detour_cost detour_cost(enum detour detour) {
-    static const struct detour_cost costs[DETOUR_COUNT] = {[DETOUR_DIVERGENCE] = {1, 0},
-                                                           [DETOUR_ROOT] = {9, 20},
-                                                           [DETOUR_DIVISION] = {30, 60},
-                                                           [DETOUR_DOUBLE_DIVISION] = {66, 80},
-                                                           [DETOUR_SWAP_TRIP] = {5, 24}};
+    static const struct detour_cost costs[FIRST_SEQUENCE_DETOUR] = {
+        [DETOUR_DIVERGENCE] = {1, 0},
+        [DETOUR_ROOT] = {9, 20},
+        [DETOUR_DIVISION] = {30, 60},
+        [DETOUR_DOUBLE_DIVISION] = {66, 80}};
     return costs[detour];
 }
 
@@ -53,6 +58,9 @@ static inline bool is_compare_swap_loop(const struct uop *op) {
     return op->opcode == UOP_ATOMIC && op->join < ATOMIC_EXCHANGE && op->type != ATOMIC_U32 &&
            op->type != ATOMIC_S32;
 }
+
+// In each trip, the compare-and-swap passes through the banks twice for each pass of the load.
+enum { SWAP_PASSES_PER_LOAD = 2 };
 
 // Whether a source is zero, subnormal, infinite or not a number in any of `lanes`.
 static inline bool needs_slow_path(const struct uop *op, const struct registers *registers,

@@ -12,25 +12,41 @@ static ALWAYS_INLINE void postpone(struct sm *sm, uint64_t warps, uint64_t cycle
     wake_at(sm, warps, cycle);
 }
 
+// Holds back the warps that the load/store unit, full or nearly so, has no room for. Returns
+// whether the sub-core's are among them. While sub-cores queue, the last place is for the one whose
+// turn it is.
+static ALWAYS_INLINE bool throttle(struct sm *sm, const struct sub_core *sub_core,
+                                   uint64_t accepts_from) {
+    uint64_t warps = sm->ready & sm->wants[PIPE_MEMORY];
+    if (accepts_from == sm->now) {
+        if (!sm->throttled || sub_core == &sm->sub_cores[sm->unthrottled_last])
+            return false;
+        warps &= sub_core->slots;
+    }
+    sm->throttled |= warps;
+    sm->ready ^= warps;
+    sm->side_event_cycle = MIN(sm->side_event_cycle, accepts_from);
+    return true;
+}
+
 // A warp is woken for its operands; this finds whether the hardware that it needs is free too.
-static ALWAYS_INLINE bool can_issue(struct sm *sm, const struct sub_core *sub_core,
+static ALWAYS_INLINE bool can_issue(struct sm *sm, struct sub_core *sub_core,
                                     const struct warp *warp) {
     enum pipe pipe = warp->next->pipe;
     uint64_t free_cycle = MAX(sub_core->free_cycle, sub_core->pipe_free_cycle[pipe]);
     if (UNLIKELY(MAX(free_cycle, moment_cycle(warp->wake)) > sm->now)) {
-        if (free_cycle > sm->now)
+        if (free_cycle > sm->now) {
             postpone(sm, sm->wants[pipe] & sub_core->slots, free_cycle);
-        else
+            if (pipe == PIPE_IMUL)
+                sub_core->heavy_half_claimed_cycle = free_cycle;
+        } else {
             postpone(sm, bit(warp->slot), moment_cycle(warp->wake));
+        }
         return false;
     }
     uint64_t accepts_from = l1_accepts_from(sm->l1);
-    if (UNLIKELY(accepts_from > sm->now) && pipe == PIPE_MEMORY) {
-        sm->throttled |= sm->ready & sm->wants[PIPE_MEMORY];
-        sm->ready &= ~sm->throttled;
-        sm->side_event_cycle = MIN(sm->side_event_cycle, accepts_from);
-        return false;
-    }
+    if (UNLIKELY(accepts_from >= sm->now) && pipe == PIPE_MEMORY)
+        return !throttle(sm, sub_core, accepts_from);
     return true;
 }
 
@@ -88,6 +104,30 @@ static ALWAYS_INLINE uint64_t collect_operands(struct sm *sm, struct sub_core *s
     return delay;
 }
 
+// Returns the cycles by which the op is delayed.
+static ALWAYS_INLINE uint64_t read_operands(struct sm *sm, struct sub_core *sub_core,
+                                            const struct warp *warp) {
+    if (sm->collectors)
+        return collect_operands(sm, sub_core, warp);
+    count_stall(sm, warp, STALL_REGISTER_BANK, warp->next->read_cycles);
+    sub_core->free_cycle += warp->next->read_cycles;
+    return 0;
+}
+
+// Floating point takes the light half of its unit if it can, and otherwise the integer multiplier.
+// A half is busy for a cycle longer than the whole.
+static ALWAYS_INLINE void take_fma_half(struct sub_core *sub_core, uint64_t now, uint64_t cycles) {
+    uint64_t *heavy_free_cycle = &sub_core->pipe_free_cycle[PIPE_IMUL];
+    if (sub_core->light_half_free_cycle > now) {
+        *heavy_free_cycle = MAX(*heavy_free_cycle, now + cycles + 1);
+        return;
+    }
+    sub_core->light_half_free_cycle = now + cycles + 1;
+    // Otherwise a stream of floating point could keep a multiply waiting for ever.
+    if (UNLIKELY(sub_core->heavy_half_claimed_cycle == now + cycles))
+        sub_core->pipe_free_cycle[PIPE_FMA]++;
+}
+
 static NOINLINE void execute_sampled_burst(struct sm *sm, struct warp *warp) {
     toggles_begin_burst(sm);
     warp_burst(sm, warp, TRACE_BURST_WORDS, true, true);
@@ -116,11 +156,15 @@ static ALWAYS_INLINE void issue(struct sm *sm, struct sub_core *sub_core, struct
     sub_core->last_issued = warp->slot;
     sub_core->free_cycle = now + op->issue_slots;
     sub_core->pipe_free_cycle[op->pipe] = now + op->pipe_cycles;
-    postpone(sm, sm->wants[op->pipe] & sub_core->slots, now + MAX(op->pipe_cycles, 1));
+    // With two halves, the pipe is as a rule free again in the next cycle.
+    if (op->takes_fma_half)
+        take_fma_half(sub_core, now, op->pipe_cycles);
+    else
+        postpone(sm, sm->wants[op->pipe] & sub_core->slots, now + MAX(op->pipe_cycles, 1));
 
     uint64_t ready = moment(now + op->latency_cycles, op->stall);
-    if (sm->collectors)
-        ready += moment(collect_operands(sm, sub_core, warp), 0);
+    if (UNLIKELY(op->reads_slowly))
+        ready += moment(read_operands(sm, sub_core, warp), 0);
     if (op->is_access) {
         const struct trace_access *access = (const struct trace_access *)&warp->trace[head];
         head += trace_access_words(access);

@@ -2,15 +2,10 @@
 
 #include "base/alloc.h"
 #include "core/detour.h"
-#include "core/sequence.h"
+#include "core/price_detour.h"
+#include "core/price_pipes.h"
 #include "isa/control.h"
 #include "isa/matrix.h"
-
-static struct pipe_times times_of(enum pipe pipe, const struct config *config) {
-#define PIPE(NAME, name) {config->pipe_##name##_latency, config->pipe_##name##_interval},
-    return (struct pipe_times[]){PIPES(PIPE)}[pipe];
-#undef PIPE
-}
 
 // The pipe that limits an op's rate, and how many turns the op takes in it.
 struct demand {
@@ -18,19 +13,8 @@ struct demand {
     unsigned turns;
 };
 
-static struct demand busiest_pipe(const struct sequence *sequence, const struct config *config) {
-    struct demand most = {0};
-    for (enum pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
-        if (sequence->turns[pipe] * times_of(pipe, config).interval >
-            most.turns * times_of(most.pipe, config).interval)
-            most = (struct demand){pipe, sequence->turns[pipe]};
-    return most;
-}
-
 static struct demand demand_of(const struct uop *op, const struct config *config) {
     const struct opcode_info *info = &opcode_table[op->opcode];
-    if (sequence_of(op->opcode))
-        return busiest_pipe(sequence_of(op->opcode), config);
     switch (op->opcode) {
     case UOP_IMAD_HIGH:
     case UOP_IMUL_WIDE:
@@ -44,22 +28,7 @@ static struct demand demand_of(const struct uop *op, const struct config *config
 
 // These sequences branch around a slow path, so nothing after one starts until it is over.
 static bool holds_warp(enum opcode opcode) {
-    return sequence_of(opcode) || opcode == UOP_IDIV64 || opcode == UOP_IREM64;
-}
-
-static uint16_t short_moment(uint64_t cycles, enum stall stall) {
-    return moment(MIN(cycles, UINT16_MAX >> MOMENT_STALL_BITS), stall);
-}
-
-static unsigned sequence_latency(const struct sequence *sequence, const struct config *config) {
-    // BSSY and BSYNC are the two instructions of the convergence barrier.
-    unsigned cycles = sequence->stall_cycles + sequence->guards * config->sm_guard_latency +
-                      config->sm_jump_latency + config->sm_join_latency + 2;
-    for (enum pipe pipe = 0; pipe < PIPE_COUNT; pipe++) {
-        struct pipe_times times = times_of(pipe, config);
-        cycles += sequence->chain[pipe] * MAX(times.latency, times.interval);
-    }
-    return cycles;
+    return opcode == UOP_IDIV64 || opcode == UOP_IREM64;
 }
 
 // `times` are those of the op's own pipe.
@@ -68,8 +37,6 @@ static unsigned latency_of(const struct uop *op, struct pipe_times times,
     const struct opcode_info *info = &opcode_table[op->opcode];
     if (!info->instructions)
         return 1;
-    if (sequence_of(op->opcode))
-        return sequence_latency(sequence_of(op->opcode), config) + MAX(op->extra_instructions, 0);
     if (op->opcode == UOP_IMAD_HIGH)
         times.latency += config->pipe_high_product_latency;
     if ((op->opcode == UOP_CONVERT || op->opcode == UOP_ROUND) && op->dst_count + op->src_count > 2)
@@ -81,10 +48,7 @@ static unsigned latency_of(const struct uop *op, struct pipe_times times,
 
 // What limits an op's rate apart from its pipe.
 static unsigned least_interval(const struct uop *op, const struct config *config) {
-    const struct sequence *sequence = sequence_of(op->opcode);
     unsigned slots = machine_instructions(op);
-    if (sequence)
-        return slots + sequence->more_double_reads * config->sm_double_read_cycles;
     // A division that shares its reciprocal with another is shorter in proportion.
     if (op->opcode == UOP_IDIV || op->opcode == UOP_IREM)
         return MAX(slots,
@@ -93,6 +57,8 @@ static unsigned least_interval(const struct uop *op, const struct config *config
 }
 
 static struct timed_op price_alone(const struct step *step, const struct config *config) {
+    if (sequence_of(step->op.opcode))
+        return price_sequence_op(&step->op, config);
     const struct opcode_info *info = &opcode_table[step->op.opcode];
     struct demand demand = demand_of(&step->op, config);
     struct pipe_times times = times_of(info->pipe, config);
@@ -101,6 +67,8 @@ static struct timed_op price_alone(const struct step *step, const struct config 
         times = matrix_times(&step->op, times);
         interval = times.interval;
     }
+    if (info->pipe == PIPE_SFU)
+        interval = sfu_interval(step->op.src_count, config);
     unsigned slots = machine_instructions(&step->op);
     unsigned latency = latency_of(&step->op, times, config);
     uint16_t onward =
@@ -132,11 +100,6 @@ static bool can_be_multiply_add(const struct uop *op) {
            (op->opcode == UOP_SHL && operand_bank(uop_src(op, 1)) == BANK_CONSTANT);
 }
 
-// The multiplier is a part of the floating-point unit.
-static enum pipe unit_of(enum pipe pipe) {
-    return pipe == PIPE_IMUL ? PIPE_FMA : pipe;
-}
-
 static bool has_fixed_latency(const struct timed_op *timed) {
     return timed->pipe == PIPE_ALU || unit_of(timed->pipe) == PIPE_FMA;
 }
@@ -165,16 +128,14 @@ static bool is_carry_pair(const struct uop *op) {
     return op->opcode == UOP_IADD64 || op->opcode == UOP_ISUB64 || op->opcode == UOP_ICOMPARE64;
 }
 
-// Only within the ALU, or within a floating-point unit, is a result forwarded at full speed.
 static void forward(struct program *program, uint32_t writer, uint32_t reader,
                     const struct config *config) {
     struct timed_op *timed = &program->timed[writer];
     // The reader's first instruction needs only the writer's first.
     if (is_carry_pair(&program->steps[writer].op) && is_carry_pair(&program->steps[reader].op))
         timed->latency_cycles -= config->pipe_alu_latency;
-    else if (unit_of(timed->pipe) != unit_of(program->timed[reader].pipe))
-        timed->latency_cycles += timed->pipe == PIPE_FP64 ? config->pipe_fp64_crossing_latency
-                                                          : config->pipe_crossing_latency;
+    else
+        timed->latency_cycles += crossing_cycles(timed->pipe, program->timed[reader].pipe, config);
 }
 
 // A result's first reader decides when it arrives, since the others issue later anyway.
@@ -184,8 +145,7 @@ static void forward_results(struct program *program, const struct config *config
     for (uint32_t pc = 0; pc < program->kernel->op_count; pc++) {
         const struct uop *op = &program->steps[pc].op;
         const struct timed_op *timed = &program->timed[pc];
-        bool forwards =
-            (has_fixed_latency(timed) || timed->pipe == PIPE_FP64) && !sequence_of(op->opcode);
+        bool forwards = has_counted_latency(timed->pipe) && !sequence_of(op->opcode);
         for (unsigned index = op->dst_count + op->src_count; index--;) {
             if (operand_bank(op->operands[index]) != BANK_REGISTER)
                 continue;
@@ -297,20 +257,6 @@ static void delay_joins(struct program *program, const struct config *config) {
     free(joins);
 }
 
-// A subroutine is a chain of tests and branches, in which nothing overlaps.
-static struct timed_op price_detour(enum detour detour, const struct config *config) {
-    unsigned slots = detour_cost(detour).instructions;
-    unsigned cycles = detour == DETOUR_DIVERGENCE
-                          ? config->sm_divergence_latency
-                          : detour_cost(detour).depth * config->pipe_alu_latency;
-    uint16_t delay = short_moment(MAX(cycles, slots), STALL_BRANCH);
-    return (struct timed_op){.issue_slots = slots,
-                             .pipe = PIPE_CONTROL,
-                             .pipe_cycles = slots,
-                             .onward = delay,
-                             .jump = delay};
-}
-
 // What an op costs because of its neighbours, or of where it leads.
 static void price_in_place(struct program *program, const bool *entries, uint32_t pc,
                            const struct config *config) {
@@ -325,8 +271,38 @@ static void price_in_place(struct program *program, const bool *entries, uint32_
         timed->pipe_cycles += config->pipe_control_interval;
     if (timed->pipe == PIPE_FP64)
         read_doubles(program, pc, config);
-    if (config->pipe_imul_shares_fma)
-        timed->pipe = unit_of(timed->pipe);
+    // The compiler leaves a cycle between a warp's multiply and floating point that follows it.
+    if (timed->pipe == PIPE_IMUL && has_fma_halves(config) && timed[1].pipe == PIPE_FMA)
+        timed->onward = MAX(timed->onward, short_moment(config->pipe_imul_interval, STALL_PIPE));
+    timed->pipe = issue_pipe(timed->pipe, config);
+}
+
+// So that a busy pipe cannot keep other warps out for long, ptxas has a warp yield at the first
+// pause of one cycle after a certain time. A longer pause lets others in anyway, and starts the
+// count anew.
+static void mark_yields(struct program *program, const bool *entries, const struct config *config) {
+    uint64_t *ready_cycles = allocate(program->kernel->register_count, sizeof *ready_cycles);
+    uint64_t pipe_free_cycles[PIPE_COUNT] = {0}, cycle = 0, last_cycle = 0, yield_cycle = 0;
+    for (uint32_t pc = 0; pc < program->kernel->op_count; pc++) {
+        const struct uop *op = &program->steps[pc].op;
+        struct timed_op *timed = &program->timed[pc];
+        cycle = MAX(cycle, pipe_free_cycles[timed->pipe]);
+        for (unsigned index = 0; index < op->src_count; index++)
+            if (operand_bank(uop_src(op, index)) == BANK_REGISTER)
+                cycle = MAX(cycle, ready_cycles[operand_index(uop_src(op, index))]);
+        timed->yields = !entries[pc] && cycle - last_cycle == 2 &&
+                        cycle - yield_cycle >= config->sm_yield_interval &&
+                        has_counted_latency(timed[-1].pipe);
+        if (timed->yields || entries[pc] || cycle - last_cycle > 2)
+            yield_cycle = cycle;
+        for (unsigned index = 0; index < op->dst_count && !timed->is_access; index++)
+            if (operand_bank(uop_dst(op, index)) == BANK_REGISTER)
+                ready_cycles[operand_index(uop_dst(op, index))] = cycle + timed->latency_cycles;
+        pipe_free_cycles[timed->pipe] = cycle + timed->pipe_cycles;
+        last_cycle = cycle + MAX(timed->issue_slots, 1) - 1;
+        cycle += moment_cycle(timed->onward);
+    }
+    free(ready_cycles);
 }
 
 void price_ops(struct program *program, const bool *entries, const struct config *config) {
@@ -339,6 +315,12 @@ void price_ops(struct program *program, const bool *entries, const struct config
     for (uint32_t pc = 0; pc < program->kernel->op_count; pc++)
         price_in_place(program, entries, pc, config);
     delay_joins(program, config);
-    for (enum detour detour = 0; detour < DETOUR_COUNT; detour++)
-        program->timed[program->kernel->op_count + detour] = price_detour(detour, config);
+    if (config->sm_yield_interval)
+        mark_yields(program, entries, config);
+    price_detours(&program->timed[program->kernel->op_count], config);
+    for (uint32_t pc = 0; pc < program->kernel->op_count + DETOUR_COUNT; pc++) {
+        struct timed_op *timed = &program->timed[pc];
+        timed->takes_fma_half = timed->pipe == PIPE_FMA && has_fma_halves(config);
+        timed->reads_slowly = timed->read_cycles || config->sm_register_banks;
+    }
 }

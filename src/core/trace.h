@@ -15,6 +15,7 @@
 enum {
     TRACE_BURST_WORDS = 96, // a burst starts no op past this
     TRACE_MAX_LINES = 128,  // of one access
+    // An atomic's trips (core/burst.h) take no more than its lines could: 8 words for each lane.
     TRACE_WORDS = TRACE_BURST_WORDS + 2 + 2 * TRACE_MAX_LINES,
 };
 

@@ -76,3 +76,13 @@ double rig_cycles_per_repeat(struct rig rig) {
     rig.repeats = 2 * REPEATS;
     return (double)(rig_run(rig).counters.cycles - fewer) / REPEATS;
 }
+
+void rig_expect_cycles_near(struct rig rig, double cycles, double tolerance) {
+    double measured = rig_cycles_per_repeat(rig);
+    cr_expect_float_eq(measured, cycles, tolerance, "%s: %g cycles, not %g", rig.repeated, measured,
+                       cycles);
+}
+
+void rig_expect_cycles(struct rig rig, double cycles) {
+    rig_expect_cycles_near(rig, cycles, 1e-9);
+}

@@ -32,3 +32,6 @@ struct kernel *rig_lower(const struct rig *rig);
 struct rig_result rig_run(struct rig rig);
 // The cycles that each further repeat of rig.repeated adds.
 double rig_cycles_per_repeat(struct rig rig);
+// Fails the test unless that is `cycles`, or as near as `tolerance`.
+void rig_expect_cycles_near(struct rig rig, double cycles, double tolerance);
+void rig_expect_cycles(struct rig rig, double cycles);

@@ -7,20 +7,14 @@
 
 #define NO_FETCH "icache.perfect=true;"
 
-static void expect_cycles(struct rig rig, double cycles) {
-    double measured = rig_cycles_per_repeat(rig);
-    cr_expect_float_eq(measured, cycles, 1e-9, "%s: %g cycles, not %g", rig.repeated, measured,
-                       cycles);
-}
-
 Test(timing, a_dependent_op_waits_for_the_latency) {
-    expect_cycles((struct rig){.repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
-                               .settings = NO_FETCH "pipe.fma_latency=7"},
-                  7);
+    rig_expect_cycles((struct rig){.repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
+                                   .settings = NO_FETCH "pipe.fma_latency=7"},
+                      7);
 }
 
 Test(timing, warps_of_a_sub_core_share_its_pipe) {
-    expect_cycles(
+    rig_expect_cycles(
         (struct rig){.repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
                      .threads = 8 * WARP_SIZE,
                      .settings = NO_FETCH "sm.sub_cores=2;pipe.fma_interval=5;sm.scheduler=lrr"},
@@ -28,10 +22,10 @@ Test(timing, warps_of_a_sub_core_share_its_pipe) {
 }
 
 Test(timing, a_sub_core_issues_one_op_in_a_cycle) {
-    expect_cycles((struct rig){.repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
-                               .threads = 32 * WARP_SIZE,
-                               .settings = NO_FETCH "pipe.fma_interval=1;sm.scheduler=lrr"},
-                  8);
+    rig_expect_cycles((struct rig){.repeated = "fma.rn.f32 %f1, %f1, %f1, %f1;",
+                                   .threads = 32 * WARP_SIZE,
+                                   .settings = NO_FETCH "pipe.fma_interval=1;sm.scheduler=lrr"},
+                      8);
 }
 
 Test(timing, bank_conflicts_serialise_a_shared_access) {
@@ -48,24 +42,26 @@ Test(timing, bank_conflicts_serialise_a_shared_access) {
 }
 
 Test(timing, a_barrier_takes_its_arrivals_in_turn) {
-    expect_cycles((struct rig){.repeated = "bar.sync 0;",
-                               .threads = 8 * WARP_SIZE,
-                               .settings = NO_FETCH "sm.barrier_latency=30;sm.barrier_interval=3"},
-                  30 + 8 * 3);
+    rig_expect_cycles(
+        (struct rig){.repeated = "bar.sync 0;",
+                     .threads = 8 * WARP_SIZE,
+                     .settings = NO_FETCH "sm.barrier_latency=30;sm.barrier_interval=3"},
+        30 + 8 * 3);
 }
 
 Test(timing, a_barrier_that_votes_takes_longer) {
-    expect_cycles((struct rig){.repeated = "bar.red.or.pred %p1, 0, %p1;",
-                               .settings = NO_FETCH "sm.barrier_latency=30;sm.barrier_interval=3;"
-                                                    "sm.barrier_result_latency=17"},
-                  30 + 3 + 17);
+    rig_expect_cycles((struct rig){.repeated = "bar.red.or.pred %p1, 0, %p1;",
+                                   .settings =
+                                       NO_FETCH "sm.barrier_latency=30;sm.barrier_interval=3;"
+                                                "sm.barrier_result_latency=17"},
+                      30 + 3 + 17);
 }
 
 Test(timing, registers_in_one_bank_are_read_in_turn) {
-    expect_cycles((struct rig){.body = "ld.global.v2.f32 {%f2, %f3}, [%d0];",
-                               .repeated = "fma.rn.f32 %f1, %f1, %f2, %f3;",
-                               .settings = NO_FETCH "pipe.fma_latency=4;sm.register_banks=1"},
-                  4 + 2);
+    rig_expect_cycles((struct rig){.body = "ld.global.v2.f32 {%f2, %f3}, [%d0];",
+                                   .repeated = "fma.rn.f32 %f1, %f1, %f2, %f3;",
+                                   .settings = NO_FETCH "pipe.fma_latency=4;sm.register_banks=1"},
+                      4 + 2);
 }
 
 Test(timing, a_sleep_outlasts_the_load_that_follows_it) {
@@ -167,7 +163,7 @@ Test(timing, one_lane_that_divides_zero_takes_its_warp_down_the_slow_path) {
                         .settings = NO_FETCH "pipe.alu_latency=5"};
     struct rig slow = usual;
     slow.body = "add.u32 %r2, %r0, 0; cvt.rn.f32.u32 %f1, %r2;";
-    expect_cycles(slow, rig_cycles_per_repeat(usual) + 60 * 5);
+    rig_expect_cycles(slow, rig_cycles_per_repeat(usual) + 60 * 5);
     uint64_t instructions = rig_run(usual).counters.warp_instructions + 30;
     cr_expect_eq(rig_run(slow).counters.warp_instructions, instructions);
     slow.functional = true;
@@ -175,7 +171,7 @@ Test(timing, one_lane_that_divides_zero_takes_its_warp_down_the_slow_path) {
 }
 
 Test(timing, a_warp_spaces_neighbouring_accesses) {
-    expect_cycles((struct rig){.repeated = "st.volatile.shared.u32 [tile], %r0;",
-                               .settings = NO_FETCH "pipe.memory_warp_interval=7"},
-                  7);
+    rig_expect_cycles((struct rig){.repeated = "st.volatile.shared.u32 [tile], %r0;",
+                                   .settings = NO_FETCH "pipe.memory_warp_interval=7"},
+                      7);
 }
