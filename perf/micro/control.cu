@@ -113,7 +113,8 @@ void measure_branch() {
 }
 
 // Independent instructions, which a warp could issue every cycle if they came fast enough.
-template <size_t BYTES> __global__ void straight(int rounds, float y, Span *spans) {
+// Each COPY is a kernel of its own.
+template <size_t BYTES, int COPY = 0> __global__ void straight(int rounds, float y, Span *spans) {
     float x[4] = {float(threadIdx.x), y, 2 * y, 3 * y};
     Stopwatch watch;
 #pragma unroll 1
@@ -122,16 +123,29 @@ template <size_t BYTES> __global__ void straight(int rounds, float y, Span *span
     watch.stop(spans, x[0] + x[1] + x[2] + x[3]);
 }
 
-template <size_t BYTES> static double one_pass(int blocks) {
-    return elapsed_cycles([&](Span *spans) { straight<BYTES><<<blocks, WARP>>>(1, 0.5, spans); }) /
-           (BYTES / INSTRUCTION_BYTES);
+template <size_t BYTES, int COPY = 0> static double one_pass(int blocks) {
+    auto launch = [&](Span *spans) { straight<BYTES, COPY><<<blocks, WARP>>>(1, 0.5, spans); };
+    return elapsed_cycles(launch) / (BYTES / INSTRUCTION_BYTES);
+}
+
+// A warm pass is so short that a few misses on any one SM would decide the slowest's time.
+template <size_t BYTES> static double median_pass(int blocks) {
+    Buffer<Span> spans(blocks);
+    straight<BYTES><<<blocks, WARP>>>(1, 0.5, spans.data);
+    std::vector<double> cycles;
+    for (const Span &span : spans.read())
+        cycles.push_back(span.end - span.start);
+    return median(cycles) / (BYTES / INSTRUCTION_BYTES);
 }
 
 template <size_t BYTES>
 static void report_loop(int blocks = 1, int warps = 1, const char *suffix = "") {
-    double cycles = cycles_per_round(2, [&](int rounds, Span *spans) {
+    auto launch = [&](int rounds, Span *spans) {
         straight<BYTES><<<blocks, warps * WARP>>>(rounds, 0.5, spans);
-    });
+    };
+    // A cache that is not quite LRU takes a second pass to settle.
+    elapsed_cycles([&](Span *spans) { launch(1, spans); });
+    double cycles = cycles_per_round(2, launch);
     report("loop_" + size_name(BYTES) + suffix, cycles / (BYTES / INSTRUCTION_BYTES),
            "cycles/instruction");
 }
@@ -143,10 +157,15 @@ void measure_fetch() {
     report("first_launch", one_pass<16 * KiB>(1), unit);
     report("second_launch", one_pass<16 * KiB>(1), unit);
     report("first_launch_all_sms", one_pass<24 * KiB>(sms), unit);
-    report("second_launch_all_sms", one_pass<24 * KiB>(sms), unit);
+    report("second_launch_all_sms", median_pass<24 * KiB>(sms), unit);
     one_pass<16 * KiB>(sms); // a kernel that is already loaded
     report("after_other_kernel_all_sms", one_pass<24 * KiB>(sms), unit);
-    report("first_launch_96KiB", one_pass<96 * KiB>(1), unit);
+    // The end of this code comes from the L2, from whichever half its address gives.
+    double copies = one_pass<96 * KiB, 3>(1);
+    copies += one_pass<96 * KiB, 2>(1);
+    copies += one_pass<96 * KiB, 1>(1);
+    copies += one_pass<96 * KiB>(1);
+    report("first_launch_96KiB", copies / 4, unit);
     report("second_launch_96KiB", one_pass<96 * KiB>(1), unit);
 
     constexpr int SITES = 64;

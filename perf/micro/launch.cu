@@ -13,11 +13,14 @@ __device__ uint32_t time_of(uint32_t value) {
 
 enum { PARAMETER, SAME_PARAMETER, OTHER_PARAMETER, CONSTANT, LOAD, SECOND_LOAD, FIRST_COUNT };
 
+// All zeros, but for the one that says which constant to read.
 struct Parameters {
-    uint32_t zeros[256];
+    uint32_t words[256];
 };
 
-__constant__ uint32_t constant_zeros[2];
+// A constant's latency depends on the slice of the L2 that has it, so many are tried.
+constexpr int OTHER_WORD = 128, CONSTANT_PLACES = 60, PLACE_WORDS = 256;
+__constant__ uint32_t constant_zeros[CONSTANT_PLACES * PLACE_WORDS];
 
 // Each access takes its index from the one before, so none can move.
 __global__ void first_accesses(const uint32_t *zeros, uint32_t *cycles,
@@ -25,13 +28,13 @@ __global__ void first_accesses(const uint32_t *zeros, uint32_t *cycles,
     uint32_t times[FIRST_COUNT + 1];
     long long start = clock64();
     times[0] = start;
-    uint32_t zero = start < 0;
-    times[PARAMETER + 1] = time_of(zero = parameters.zeros[zero]);
-    times[SAME_PARAMETER + 1] = time_of(zero = parameters.zeros[zero + 1]);
-    times[OTHER_PARAMETER + 1] = time_of(zero = parameters.zeros[zero + 128]);
-    times[CONSTANT + 1] = time_of(zero = constant_zeros[zero]);
-    times[LOAD + 1] = time_of(zero = zeros[zero + blockIdx.x * 2 * WARP]);
-    times[SECOND_LOAD + 1] = time_of(zeros[zero + blockIdx.x * 2 * WARP + WARP]);
+    uint32_t index = start < 0;
+    times[PARAMETER + 1] = time_of(index = parameters.words[index]);
+    times[SAME_PARAMETER + 1] = time_of(index = parameters.words[index + 1]);
+    times[OTHER_PARAMETER + 1] = time_of(index = parameters.words[index + OTHER_WORD]);
+    times[CONSTANT + 1] = time_of(index = constant_zeros[index]);
+    times[LOAD + 1] = time_of(index = zeros[index + blockIdx.x * 2 * WARP]);
+    times[SECOND_LOAD + 1] = time_of(zeros[index + blockIdx.x * 2 * WARP + WARP]);
     for (int access = 0; access < FIRST_COUNT; access++)
         cycles[blockIdx.x * FIRST_COUNT + access] = times[access + 1] - times[access];
 }
@@ -42,12 +45,16 @@ void measure_start() {
     int blocks = device.multiProcessorCount;
     Buffer<uint32_t> zeros(blocks * 2 * WARP), cycles(blocks * FIRST_COUNT);
     auto mean_cycles = [&](int access) {
-        first_accesses<<<blocks, 1>>>(zeros.data, cycles.data, {});
-        std::vector<uint32_t> all = cycles.read();
         double sum = 0;
-        for (int block = 0; block < blocks; block++)
-            sum += all[block * FIRST_COUNT + access];
-        return sum / blocks;
+        for (int place = 0; place < CONSTANT_PLACES; place++) {
+            Parameters parameters = {};
+            parameters.words[OTHER_WORD] = place * PLACE_WORDS;
+            first_accesses<<<blocks, 1>>>(zeros.data, cycles.data, parameters);
+            std::vector<uint32_t> all = cycles.read();
+            for (int block = 0; block < blocks; block++)
+                sum += all[block * FIRST_COUNT + access];
+        }
+        return sum / (CONSTANT_PLACES * blocks);
     };
     mean_cycles(0);
     for (int access = 0; access < FIRST_COUNT; access++)
@@ -57,10 +64,10 @@ void measure_start() {
 __global__ void empty() {
 }
 
-// Blocks stay for different times, so that they do not all end together. The one store comes
-// long before the end, or last of all.
+// Blocks stay for different times, so that they end neither together nor at one point of the loop
+// that waits. The one store comes long before the end, or last of all.
 template <bool STORE_LAST> __global__ void stay(Span *spans) {
-    uint32_t start = now(), cycles = 3000 + blockIdx.x % 61 * 32;
+    uint32_t start = now(), cycles = 3000 + blockIdx.x % 61 * 37;
     if (threadIdx.x != 0)
         return;
     if (!STORE_LAST)
