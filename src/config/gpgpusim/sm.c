@@ -133,16 +133,26 @@ void import_sm(struct importer *importer) {
         set_number(importer, OPTION_INT_LATENCY, "pipe.memory_latency", shuffle_latency);
     set_number(importer, OPTION_SCHEDULERS, "pipe.memory_warp_interval", 1);
     // GPGPU-Sim has none of these delays.
-    static const char *const absent[] = {
-        "pipe.fp64_crossing_latency", "pipe.wide_conversion_latency",
-        "pipe.store_read_latency",    "pipe.imul_shares_fma",
-        "sm.double_read_cycles",      "sm.wide_address_latency",
-        "sm.system_fence_latency",    "sm.store_exit_latency",
-        "constant.miss_interval",     "constant.crowded_interval",
-        "sm.barrier_result_latency",  "icache.second_step",
-        "icache.l2_latency",          "icache.pseudo_lru",
-        "icache.buffer_ahead_lines",  "constant.l2_latency",
-        "constant.loads_parameters"};
+    static const char *const absent[] = {"pipe.fp64_crossing_latency",
+                                         "pipe.wide_conversion_latency",
+                                         "pipe.store_read_latency",
+                                         "pipe.imul_shares_fma",
+                                         "sm.double_read_cycles",
+                                         "sm.wide_address_latency",
+                                         "sm.system_fence_latency",
+                                         "sm.store_exit_latency",
+                                         "constant.miss_interval",
+                                         "constant.crowded_interval",
+                                         "sm.barrier_result_latency",
+                                         "icache.second_step",
+                                         "icache.l2_latency",
+                                         "icache.pseudo_lru",
+                                         "icache.buffer_ahead_lines",
+                                         "constant.l2_latency",
+                                         "constant.loads_parameters",
+                                         "pipe.sfu_read_cycles",
+                                         "pipe.fma_halves",
+                                         "sm.yield_interval"};
     for (size_t index = 0; index < COUNT_OF(absent); index++)
         set_number(importer, OPTION_SCHEDULERS, absent[index], 0);
     set_number(importer, OPTION_SCHEDULERS, "constant.interval", 1);
