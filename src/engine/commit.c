@@ -44,8 +44,9 @@ bool commit_list(struct gpu *gpu) {
     list_sms(gpu);
     gpu->commit_count += commit->sms.count != 0;
     commit->stage = COMMIT_LISTED;
-    // Services and messages belong on the program's own thread.
-    if (commit->is_serial || commit->has_incident || gpu->options.check_memory)
+    // Services, messages and the timeline's records belong on the program's own thread.
+    if (commit->is_serial || commit->has_incident || gpu->options.check_memory ||
+        gpu->options.note_block)
         return false;
     cut_into_shares(commit, crew_share_count(gpu->crew, commit->lines));
     return true;
@@ -78,10 +79,8 @@ static void note_block_ends(struct gpu *gpu) {
 
 void commit_blocks(struct gpu *gpu) {
     note_block_ends(gpu);
-    if (launches_stay(gpu, gpu->epoch_end)) {
+    if (launches_stay(gpu, gpu->epoch_end))
         units_dispatch(gpu, gpu->epoch_end);
-        gpu->dispatched_until = gpu->epoch_end + gpu->epoch_cycles;
-    }
     gpu->commit.stage = COMMIT_DONE;
 }
 

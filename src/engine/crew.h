@@ -9,8 +9,7 @@ struct crew {
     unsigned threads, memory_threads;
 };
 
-// A worker looks for SMs to run before it looks for the memory's units. The epoch is closed as soon
-// as the SMs are done, so those units then keep the other workers busy.
+// In the order in which a worker looks for them.
 enum task_kind { SM_TASKS, MEMORY_TASKS, TASK_KINDS };
 
 // Neighbouring SMs go to different workers, because a small grid fills the first few.
@@ -38,6 +37,9 @@ static inline int crew_helped(struct crew crew, unsigned worker, unsigned step) 
 static inline unsigned crew_claim_count(unsigned unclaimed) {
     return MAX(unclaimed / 3, 1);
 }
+
+// For how long a worker with no task left waits to help with the commit.
+#define CREW_PATIENCE_SECONDS 100e-6
 
 // Into how many shares the commit of so many lines is cut.
 static inline unsigned crew_share_count(struct crew crew, uint64_t lines) {

@@ -58,12 +58,13 @@ struct commit {
     _Alignas(HOST_CACHE_LINE) _Atomic unsigned next_share;
 };
 
-// The worker that ends a quantum's last SM closes the epoch, while the others run the memory.
+// See engine/stint.h.
 struct closing {
     bool is_wanted; // in this phase
     // Workers subtract with release and acquire, so the last has seen every SM's report and log.
     _Alignas(HOST_CACHE_LINE) _Atomic uint32_t sms_left;
-    struct gate listed; // the commit has its shares
+    _Alignas(
+        HOST_CACHE_LINE) _Atomic bool gate; // set, with release, once the commit has its shares
 };
 
 // A block that the dispatcher has placed, until its SM next runs. Links are an index plus one.
@@ -119,7 +120,7 @@ struct gpu {
     struct placement *placement; // NULL until it is needed
     struct team *team;           // NULL until a quantum is worth sharing
 
-    // From here on, the fields pass to the worker that closes an epoch.
+    // What the worker that closes an epoch writes is kept apart from what the others read.
     struct closing closing;
     struct commit commit;
     struct quantum_work sms_work;     // in this phase
@@ -136,8 +137,8 @@ struct gpu {
     ARRAY(struct dispatch *) ended;           // their last block; see launches_finish_ended()
     ARRAY(struct launch *) waiting, finished; // for their time or a slot; to be returned
     uint64_t launch_count;
-    // Until work is shared, only the first worker counts for a launch.
-    uint64_t shared_jobs, shared_jobs_at_start[LAUNCH_SLOTS];
+    uint64_t shared_jobs; // calls of run_on_workers()
+    uint64_t shared_jobs_at_start[LAUNCH_SLOTS];
     ARRAY(struct program *) programs;
     uint32_t next_code_line;
 };

@@ -105,7 +105,7 @@ static struct quantum_work share_tasks(struct gpu *gpu) {
             atomic_store_explicit(&gpu->workers[index].unclaimed[kind], first << 32 | *end,
                                   memory_order_relaxed);
     atomic_store_explicit(&gpu->closing.sms_left, gpu->sm_task_count, memory_order_relaxed);
-    gate_shut(&gpu->closing.listed);
+    atomic_store_explicit(&gpu->closing.gate, false, memory_order_relaxed);
     double started = host_seconds();
     run_on_workers(gpu, stint_share);
     double ended = host_seconds();

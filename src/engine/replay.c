@@ -11,7 +11,7 @@ struct unclaimed {
 struct replayed_worker {
     double busy_until;
     struct unclaimed tasks[TASK_KINDS];
-    bool done;
+    enum { WORKING, WAITING, DONE } state;
 };
 
 struct replay {
@@ -94,10 +94,14 @@ static bool apply_share(struct replay *replay, struct replayed_worker *self) {
 static void take_turn(struct replay *replay, struct replayed_worker *self) {
     if (run_sms(replay, self) || apply_share(replay, self) || run_claim(replay, self, MEMORY_TASKS))
         return;
-    if (has_passed_gate(replay, self))
-        self->done = true;
-    else
-        self->busy_until = replay->gate_opens;
+    self->state = has_passed_gate(replay, self) ? DONE : WAITING;
+}
+
+// Call once it is known when the gate opens.
+static void end_wait(const struct replay *replay, struct replayed_worker *worker) {
+    double gives_up = worker->busy_until + CREW_PATIENCE_SECONDS;
+    worker->state = gives_up < replay->gate_opens ? DONE : WORKING;
+    worker->busy_until = MIN(gives_up, replay->gate_opens);
 }
 
 // The worker that is free first, or NULL if all are done.
@@ -105,10 +109,9 @@ static struct replayed_worker *next_worker(const struct replay *replay) {
     struct replayed_worker *next = NULL;
     for (unsigned index = 0; index < replay->phase->crew.threads; index++) {
         struct replayed_worker *worker = &replay->workers[index];
-        // It began to wait before the gate's time was known.
-        if (worker->busy_until == INFINITY)
-            worker->busy_until = replay->gate_opens;
-        if (!worker->done && (!next || worker->busy_until < next->busy_until))
+        if (worker->state == WAITING && !replay->sms_left)
+            end_wait(replay, worker);
+        if (worker->state == WORKING && (!next || worker->busy_until < next->busy_until))
             next = worker;
     }
     return next;
@@ -121,11 +124,11 @@ double replay_phase(const struct replayed_phase *phase) {
                             .sms_left = phase->sm_task_count,
                             .gate_opens = phase->closes_epoch ? INFINITY : 0};
     deal_tasks(&replay);
-    double end = 0;
-    for (struct replayed_worker *worker; (worker = next_worker(&replay));) {
-        end = worker->busy_until;
+    for (struct replayed_worker *worker; (worker = next_worker(&replay));)
         take_turn(&replay, worker);
-    }
+    double end = 0;
+    for (unsigned index = 0; index < phase->crew.threads; index++)
+        end = MAX(end, replay.workers[index].busy_until);
     free(replay.links);
     free(replay.workers);
     return end;

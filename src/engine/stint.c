@@ -54,7 +54,7 @@ static struct closing_time close_epoch(struct stint *stint) {
     struct closing_time time = {0};
     gpu->sms_work = units_collect(gpu, (struct task_range){0, gpu->sm_task_count});
     bool goes_on = commit_list(gpu);
-    gate_open(&gpu->closing.listed);
+    atomic_store_explicit(&gpu->closing.gate, true, memory_order_release);
     time.seconds[CLOSING_LIST] = lap(stint);
     if (goes_on) {
         commit_blocks(gpu);
@@ -82,7 +82,8 @@ static unsigned run_claimed(struct stint *stint, enum task_kind kind) {
         for (struct task_range range; (range = claim_tasks(unclaimed, step == 0)).end;) {
             run_tasks(stint, range);
             count += range.end - range.first;
-            if (gpu->closing.is_wanted && gate_is_open(&gpu->closing.listed))
+            if (gpu->closing.is_wanted &&
+                atomic_load_explicit(&gpu->closing.gate, memory_order_acquire))
                 help_commit(stint);
         }
     }
@@ -105,7 +106,7 @@ void stint_share(void *argument, unsigned index) {
     }
     if (gpu->sm_shared.timed)
         hierarchy_publish(gpu->hierarchy, &stint.self->own.context);
-    if (closing->is_wanted && team_await(gpu->team, &closing->listed))
+    if (closing->is_wanted && team_await(gpu->team, &closing->gate, CREW_PATIENCE_SECONDS))
         help_commit(&stint);
 }
 

@@ -2,11 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/bits.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "engine/placement.h"
 
 #include <fenv.h>
-#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
@@ -22,7 +22,6 @@ enum { SPINS_BEFORE_SLEEP = 4000 };
 // moves itself from INVITED to WORKING, and then to IDLE. Each move releases, and each wait
 // acquires.
 enum seat_state { IDLE, INVITED, WORKING, DISMISSED, STATE_BITS = 3, SLEEPER = 4 };
-enum gate_state { SHUT, OPEN };
 
 struct seat {
     _Alignas(HOST_CACHE_LINE) _Atomic uint32_t state; // with SLEEPER if someone is in futex_wait
@@ -47,37 +46,21 @@ static void relax(void) {
 #endif
 }
 
-static uint32_t wait_while(const struct team *team, _Atomic uint32_t *word, uint32_t unwanted) {
+static uint32_t wait_while(struct seat *seat, enum seat_state unwanted) {
     for (unsigned spins = 0;; spins++) {
-        uint32_t state = atomic_load_explicit(word, memory_order_acquire);
+        uint32_t state = atomic_load_explicit(&seat->state, memory_order_acquire);
         if ((state & STATE_BITS) != unwanted)
             return state;
-        if (spins < team->spins)
+        if (spins < seat->team->spins)
             relax();
-        else if (atomic_compare_exchange_strong(word, &state, unwanted | SLEEPER))
-            syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, unwanted | SLEEPER, NULL);
+        else if (atomic_compare_exchange_strong(&seat->state, &state, unwanted | SLEEPER))
+            syscall(SYS_futex, &seat->state, FUTEX_WAIT_PRIVATE, unwanted | SLEEPER, NULL);
     }
 }
 
-static void announce(_Atomic uint32_t *word, uint32_t state) {
-    if (atomic_exchange_explicit(word, state, memory_order_acq_rel) & SLEEPER)
-        syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
-void gate_shut(struct gate *gate) {
-    atomic_store_explicit(&gate->state, SHUT, memory_order_relaxed);
-}
-
-void gate_open(struct gate *gate) {
-    announce(&gate->state, OPEN);
-}
-
-bool gate_is_open(struct gate *gate) {
-    return atomic_load_explicit(&gate->state, memory_order_acquire) == OPEN;
-}
-
-bool team_await(const struct team *team, struct gate *gate) {
-    return team->spins ? wait_while(team, &gate->state, SHUT) == OPEN : gate_is_open(gate);
+static void announce(struct seat *seat, enum seat_state state) {
+    if (atomic_exchange_explicit(&seat->state, state, memory_order_acq_rel) & SLEEPER)
+        syscall(SYS_futex, &seat->state, FUTEX_WAKE_PRIVATE, 2);
 }
 
 static bool take_invitation(struct seat *seat, enum seat_state next) {
@@ -88,13 +71,13 @@ static bool take_invitation(struct seat *seat, enum seat_state next) {
 static void do_part(struct team *team, unsigned worker) {
     unsigned first = worker * FAN_OUT + 1, end = MIN(first + FAN_OUT, team->size);
     for (unsigned child = first; child < end; child++)
-        announce(&team->seats[child].state, INVITED);
+        announce(&team->seats[child], INVITED);
     team->job(team->argument, worker);
     for (unsigned child = first; child < end; child++)
         if (take_invitation(&team->seats[child], IDLE))
             do_part(team, child);
     for (unsigned child = first; child < end; child++)
-        wait_while(team, &team->seats[child].state, WORKING);
+        wait_while(&team->seats[child], WORKING);
 }
 
 static void *serve(void *argument) {
@@ -104,10 +87,10 @@ static void *serve(void *argument) {
     pthread_setname_np(pthread_self(), "warpmill");
     placement_bind_worker(team->placement, worker);
     fesetenv(FE_DFL_ENV);
-    while (wait_while(team, &seat->state, IDLE) != DISMISSED) {
+    while (wait_while(seat, IDLE) != DISMISSED) {
         if (take_invitation(seat, WORKING)) {
             do_part(team, worker);
-            announce(&seat->state, IDLE);
+            announce(seat, IDLE);
         }
     }
     return NULL;
@@ -140,7 +123,7 @@ struct team *team_create(struct placement *placement) {
 
 void team_destroy(struct team *team) {
     for (unsigned worker = 1; worker < team->size; worker++) {
-        announce(&team->seats[worker].state, DISMISSED);
+        announce(&team->seats[worker], DISMISSED);
         pthread_join(team->seats[worker].thread, NULL);
     }
     free(team->seats);
@@ -160,4 +143,14 @@ void team_release_caller(struct team *team) {
     if (team->caller_placed)
         placement_restore_caller(team->placement);
     team->caller_placed = false;
+}
+
+bool team_await(const struct team *team, const _Atomic bool *flag, double seconds) {
+    double deadline = team->spins ? host_seconds() + seconds : 0;
+    while (!atomic_load_explicit(flag, memory_order_acquire)) {
+        if (host_seconds() >= deadline)
+            return false;
+        relax();
+    }
+    return true;
 }

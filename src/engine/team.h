@@ -7,11 +7,8 @@
 // the job writes is visible after it.
 #pragma once
 
-#include "base/bits.h"
-
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 struct placement;
 struct team;
@@ -27,13 +24,6 @@ void team_destroy(struct team *team);
 void team_run(struct team *team, team_job *job, void *argument);
 void team_release_caller(struct team *team);
 
-// Within a job, one worker opens a gate, and the others then see all that it wrote before.
-struct gate {
-    _Alignas(HOST_CACHE_LINE) _Atomic uint32_t state;
-};
-
-void gate_shut(struct gate *gate);
-void gate_open(struct gate *gate);
-bool gate_is_open(struct gate *gate);
-// Waits until it is open, unless the team has more threads than CPUs. Returns whether it is.
-bool team_await(const struct team *team, struct gate *gate);
+// Within a job, waits for another worker to set the flag with release, and returns whether it has.
+// It gives up after `seconds`, or at once on a crowded host, since that worker may not be running.
+bool team_await(const struct team *team, const _Atomic bool *flag, double seconds);

@@ -90,6 +90,7 @@ void units_dispatch(struct gpu *gpu, uint64_t start) {
     uint64_t end = start + gpu->epoch_cycles;
     if (gpu->dispatched_until == end)
         return;
+    gpu->dispatched_until = end;
     gpu->placed.count = 0;
     unsigned sm;
     struct block_arrival arrival;
