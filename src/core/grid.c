@@ -43,8 +43,9 @@ static void fill_constants(struct grid *grid, const struct config *config,
             break;
         }
         }
+        uint32_t *lanes = grid->constants[index].u32;
         FOR_EACH_LANE (lane)
-            grid->constants[index].u32[lane] = word;
+            lanes[lane] = word;
     }
 }
 
