@@ -161,6 +161,10 @@ def draft_pipes(draft: Draft) -> None:
         (both - draft["pipe.alu_latency"] - draft["pipe.fma_latency"]) / 2))
     draft.read("pipe.imul_helps_alu", "pipe.add_rate pipe.alu_rate",
                lambda add, alu: flag(add > 1.5 * alu))
+    draft.read("pipe.fma_halves", "pipe.imul_then_fp32_rate pipe.imul_rate pipe.fp32_rate",
+               lambda both, imul, fp32: flag(1 / both < 0.95 * (1 / imul + 1 / fp32)))
+    draft.read("pipe.sfu_read_cycles", "sequence.divide_fp32_rate pipe.sfu_rate",
+               lambda divide, sfu: extra(lanes / divide - 2 * lanes / sfu))
     draft.read("pipe.high_product_latency", "sequence.multiply_high_latency pipe.imul_latency",
                lambda high, low: extra(high - low))
     draft.remainder("pipe.wide_conversion_latency", "sequence.widen_add_narrow_latency", 2, 0)
