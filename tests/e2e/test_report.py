@@ -84,14 +84,18 @@ def test_many_launches_of_a_killed_run_with_hostile_names(folder: Path) -> None:
 
 def test_source_lines_show_their_text(folder: Path) -> None:
     simulate(folder, "vector_add", 1000, flags=["--lines", folder / "profile.json"])
-    (folder / "app.cu").write_text("first\n\tif (a <b> c)\r\n")
+    (folder / "app.cu").write_bytes(b"first\n\tif (a <b> c)\r\nx++; // caf\xe9\n" +
+                                    ("y++; //" + "é" * 200).encode())
     profile = json.loads((folder / "profile.json").read_text())
     kernel = profile["kernels"][0]
-    kernel["source_lines"] = [kernel["ptx_lines"][0] | {"file": str(folder / "app.cu"), "line": 2}]
+    kernel["source_lines"] = [kernel["ptx_lines"][0] | {"file": str(folder / "app.cu"), "line": at}
+                              for at in (2, 3, 4)]
     (folder / "profile.json").write_text(json.dumps(profile))
     execute(folder, WARPMILL, "report", "stats.json", "--lines=profile.json", "--out=page.html")
     shown = words_in(browse(folder, "page.html")[""]["figures"]["source-lines.svg"])
     assert shown[shown.index("app.cu:2") + 1] == "if (a <b> c)"
+    assert shown[shown.index("app.cu:3") + 1] == "x++; // caf?"
+    assert shown[shown.index("app.cu:4") + 1].startswith("y++; //éé")
 
 
 def test_a_study_shows_speed_ups_failures_and_each_run(folder: Path) -> None:
@@ -129,10 +133,12 @@ def test_a_stopped_run_of_a_library_kernel(folder: Path) -> None:
     simulate(folder, "matrix_multiply", 64, flags=["--max-cycles", 3000], status=124)
     text = (folder / "stats.json").read_text()
     long_name = "_ZN7library6detail14implementation4sortILi256ELi16EfEEvPT1_"
+    text = re.sub(r'"cycles": \d+', '"cycles": 1979500', text)  # 999.7 microseconds
     (folder / "stats.json").write_text(re.sub(r"_Z14multiply\w+", long_name, text))
     execute(folder, WARPMILL, "report", "stats.json")
     view = browse(folder, "stats.html")[""]
     assert "stopped early" in view["text"] and "sort" in words_in(view["figures"]["stalls.svg"])
+    assert "Time in kernels1,000 µs" in view["text"]
 
 
 def test_a_functional_run_has_no_timing_views(folder: Path) -> None:
@@ -147,6 +153,15 @@ def test_bad_input_is_refused_and_nothing_is_lost(folder: Path) -> None:
     simulate(folder, "vector_add", 2000, flags=["--lines", folder / "lines.json"])
     simulate(folder, "vector_add", 1000)
     statistics = (folder / "stats.json").read_text()
+    others = {"stats.html": b"<!DOCTYPE html>\n<html lang=\"en\">\nMine", "figure.svg": b"<svg/>",
+              "wide.csv": "ID".encode("utf-16"), "data.bin": b"\0\1"}
+    for name, content in others.items():
+        (folder / name).write_bytes(content)
+        assert_refused(execute(folder, WARPMILL, "report", "stats.json", "--out", name, status=1),
+                       "is not a report")
+        assert (folder / name).read_bytes() == content
+    (folder / "stats.html").write_text("")
+    execute(folder, WARPMILL, "report", "stats.json")
     for arguments, phrase in [(["stats.json", "--out=stats.json"], "is not a report"),
                               (["stats.json", "--lines=lines.json"], "not of this run"),
                               (["lines.json"], "not a run's statistics"),

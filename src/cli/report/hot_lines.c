@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
-enum { HOT_LINES = 15, MAX_SOURCE_LETTERS = 200 };
+enum { HOT_LINES = 15, MAX_SOURCE_BYTES = 200 };
 
 static double number_of(const json_t *row, const char *name) {
     return json_number_value(json_object_get(row, name));
@@ -24,6 +24,19 @@ static double sum_of(const json_t *rows, const char *name) {
     return sum;
 }
 
+// Cuts between letters of UTF-8. A line in another encoding keeps its ASCII.
+static json_t *shown_code(char *code) {
+    size_t length = strnlen(code, MAX_SOURCE_BYTES);
+    while (length && (code[length] & 0xC0) == 0x80)
+        length--;
+    code[length] = '\0';
+    text_buffer quoted = {0};
+    append_quoted(&quoted, code);
+    json_t *shown = json_loadb(quoted.items, quoted.count, JSON_DECODE_ANY, NULL);
+    ARRAY_FREE(quoted);
+    return shown;
+}
+
 // A file that changed after the profile was written would show the wrong lines.
 static json_t *source_text(const char *path, double line, time_t profile_time) {
     struct stat status;
@@ -37,8 +50,7 @@ static json_t *source_text(const char *path, double line, time_t profile_time) {
     json_t *found = NULL;
     for (size_t capacity = 0, number = 1; getline(&text, &capacity, file) > 0; number++)
         if ((double)number == line) {
-            const char *code = trim(text);
-            found = json_stringn(code, strnlen(code, MAX_SOURCE_LETTERS));
+            found = shown_code(trim(text));
             break;
         }
     free(text);

@@ -11,12 +11,22 @@ EMBED(page_script, PART("document.js") PART("figure.js") PART("bars.js") PART("r
                    PART("time.js") PART("run.js") PART("study.js") PART("main.js"));
 // clang-format on
 
+static const char opening[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+    "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+    "<title>Warpmill report</title>\n";
+
+bool page_may_replace(FILE *old) {
+    char start[sizeof opening] = "";
+    size_t length = fread(start, 1, sizeof start - 1, old);
+    return length ? strcmp(start, opening) == 0 : feof(old);
+}
+
 void page_begin(text_buffer *page) {
-    append(page, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                 "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
-                 "<title>Warpmill report</title>\n<style>\n");
+    append(page, opening);
+    append(page, "<style>\n");
     append(page, page_style);
     append(page, "</style>\n<main><noscript>This report needs JavaScript.</noscript></main>\n");
 }

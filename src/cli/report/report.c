@@ -123,11 +123,12 @@ static void check_output(const char *path) {
     struct error error;
     if (!output_check(path, &error))
         fatal("%s", error.message);
-    FILE *old = output_is_direct(path) ? NULL : open_result(path, &error);
-    if (old && getc(old) != '<')
+    if (output_is_direct(path) || access(path, F_OK) != 0)
+        return;
+    FILE *old = fopen(path, "re");
+    if (!old || !page_may_replace(old))
         fatal("%s exists and is not a report; give another name with --out", path);
-    if (old)
-        fclose(old);
+    fclose(old);
 }
 
 int report_command(int count, char **arguments) {

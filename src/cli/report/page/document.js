@@ -22,7 +22,7 @@ const known = Number.isFinite;
 const format = show => value => (known(value) ? show(value) : '–');
 const count = format(value => Math.round(value).toLocaleString('en-US'));
 const digits = format(value =>
-  Math.abs(value) >= 1000 ? count(value) : value && value.toPrecision(3),
+  Math.abs(value) >= 999.5 ? count(value) : value && value.toPrecision(3),
 );
 const percent = format(value => `${(100 * value).toFixed(1)}%`);
 const times = format(value => `${value.toFixed(2)}×`);
