@@ -86,6 +86,17 @@ def test_launches_pair_by_function_and_order(folder: Path) -> None:
                                             "launch_error": 0.15}
 
 
+def test_a_skip_that_can_be_read_in_two_ways_is_pointed_out(folder: Path) -> None:
+    (folder / "ncu.csv").write_text(
+        "ID,Kernel Name,smsp__inst_executed.sum\n,,inst\n0,k,1\n1,k,1\n")
+    for order, doubt in [("k k k k", False), ("k k k other k", False), ("set_up k k k k", True),
+                         ("set_up k k k other k", False), ("k set_up k k k other", True)]:
+        write_stats(folder / "ours.json", *(launch(name, 1) for name in order.split()))
+        assert ("give --skip 1" in compare(folder, "ncu.csv", "--skip=2").stderr) == doubt, order
+    write_stats(folder / "ours.json", launch("set_up", 1), launch("k", 1))
+    assert "give --skip 0" in compare(folder, "ncu.csv", "--skip=1", status=1).stderr
+
+
 def test_two_runs_are_compared(folder: Path) -> None:
     slow = simulate(folder, "vector_add", 1000, keys={"l1.latency": 500})
     (folder / "stats.json").rename(folder / "ours.json")
@@ -122,6 +133,8 @@ def test_bad_input_is_refused(folder: Path) -> None:
             (heading + "dram__bytes_read.sum,KiB,4\n", "unknown unit 'KiB'"),
             (heading + "dram__bytes_read.sum,byte,-4\n", "not a count"),
             (heading + 'dram__bytes_read.sum,byte,"2,81', "cut short"),
+            (heading + 'dram__bytes_read.sum,byte,"8,192"\n0,multiply_naive,Duration,us,"25,77"\n',
+             "'8,192', which is not a count"),
             (heading + 'Elapsed Cycles,cycle,9000\n"1","multip', ":3: this row has 1 cells"),
             (heading + "Elapsed Cycles,cycle,2000\n", "--profiler-cycles"),
             (heading.replace("naive", "x") + "Elapsed Cycles,cycle,9000\n", "no launch in common"),

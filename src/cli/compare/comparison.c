@@ -15,6 +15,10 @@ struct pairing {
     } * candidates;
     uint64_t to_skip, unusable, reshaped;
     char *first_reshaped;
+    // Of launches of functions that the reference lacks: how many are among those that --skip
+    // would count with no --kernel-name, and whether one between paired launches shows a filter.
+    uint64_t others_at_start;
+    bool passed_other, filtered;
 };
 
 static int by_function(const void *left_item, const void *right_item) {
@@ -23,7 +27,8 @@ static int by_function(const void *left_item, const void *right_item) {
     return order ? order : (left->launch > right->launch) - (left->launch < right->launch);
 }
 
-static const struct reference_launch *next_partner(struct pairing *pairing, const char *function) {
+// NULL if the reference lacks the function.
+static struct candidate *first_candidate(const struct pairing *pairing, const char *function) {
     struct candidate *first = pairing->candidates;
     struct candidate *end = first + pairing->comparison->reference.launches.count;
     for (struct candidate *high = end; first < high;) {
@@ -33,9 +38,14 @@ static const struct reference_launch *next_partner(struct pairing *pairing, cons
         else
             high = middle;
     }
-    struct candidate *next = first < end ? first + first->taken : end;
-    if (next == end || strcmp(first->launch->function, function) != 0 ||
-        strcmp(next->launch->function, function) != 0)
+    return first < end && strcmp(first->launch->function, function) == 0 ? first : NULL;
+}
+
+static const struct reference_launch *next_partner(struct pairing *pairing,
+                                                   struct candidate *first) {
+    struct candidate *next = first + first->taken;
+    if (next == pairing->candidates + pairing->comparison->reference.launches.count ||
+        strcmp(next->launch->function, first->launch->function) != 0)
         return NULL;
     if (pairing->to_skip) {
         pairing->to_skip--;
@@ -91,10 +101,17 @@ static void pair_launch(void *state, const struct kernel_sum *kernel,
     struct pairing *pairing = state;
     struct comparison *comparison = pairing->comparison;
     char *function = function_name(kernel->plain_name);
-    const struct reference_launch *partner = next_partner(pairing, function);
+    struct candidate *first = first_candidate(pairing, function);
     free(function);
+    if (!first) {
+        pairing->others_at_start += launch->index < comparison->skipped_launches;
+        pairing->passed_other = comparison->all.launches + pairing->unusable > 0;
+        return;
+    }
+    const struct reference_launch *partner = next_partner(pairing, first);
     if (!partner)
         return;
+    pairing->filtered |= pairing->passed_other;
     if (!partner->usable || launch->faulted ||
         !(launch->timed || comparison->ours.ledger.settings.functional)) {
         pairing->unusable++;
@@ -127,6 +144,12 @@ static bool account_for_launches(const struct pairing *pairing, struct error *er
     const struct comparison *comparison = pairing->comparison;
     uint64_t paired = comparison->all.launches;
     uint64_t unpaired = comparison->reference.launches.count - paired - pairing->unusable;
+    if (pairing->others_at_start && !pairing->filtered)
+        notify("--skip counted only launches of the functions in %s, as ncu does with "
+               "--kernel-name; if ncu had --launch-skip %" PRIu64
+               " and no such filter, give --skip %" PRIu64,
+               comparison->reference_path, comparison->skipped_launches,
+               comparison->skipped_launches - pairing->others_at_start);
     if (!paired && pairing->unusable)
         return fail(error, "no launch is timed and whole in both %s and %s; see --skip",
                     comparison->our_path, comparison->reference_path);

@@ -210,8 +210,11 @@ static bool settle(const struct table *table, const struct reading *reading, str
     char decimal_mark = table->decimal_mark    ? table->decimal_mark
                         : mark && *mark == '.' ? ','
                                                : '.';
+    // ncu never prints three decimals, so a spreadsheet in another locale has been at this file.
+    bool mixed =
+        reading->scale == 1 && mark && *mark == decimal_mark && !decimal_mark_of(reading->text);
     double number;
-    if (!parse_cell_number(reading->text, decimal_mark, &number) ||
+    if (mixed || !parse_cell_number(reading->text, decimal_mark, &number) ||
         number * reading->scale >= 0x1p63)
         return fail(error, "%s is '%s', which is not a count written like the file's others", name,
                     reading->text);
