@@ -96,7 +96,8 @@ static void add_standard_options(struct job *job) {
         ARRAY_PUSH(job->options, format_text("-cl-ext=+%s", name));
     }
     free(extensions);
-    for (size_t index = 0; index < job->source->header_count; index++) {
+    // Of two headers with one name, OpenCL takes the first and clang the last.
+    for (size_t index = job->source->header_count; index--;) {
         add_words(&job->options, WORDS("-I.", "-Xclang", "-remap-file", "-Xclang"));
         ARRAY_PUSH(job->options,
                    format_text("./%s;/dev/fd/%zu", job->source->header_names[index], index + 4));
@@ -205,7 +206,7 @@ cl_int compile(const struct source *source, struct compilation *result) {
     *result = (struct compilation){0};
     struct error error;
     add_standard_options(&job);
-    bool valid = options_translate(source->options, &job.options, &error);
+    bool valid = options_translate(source->options, &job.options, NULL, &error);
     ARRAY_FOR_EACH (option, job.options)
         job.optimise &= strcmp(*option, "-cl-opt-disable") != 0;
     if (!valid) {

@@ -109,15 +109,18 @@ static struct allocation *make_descriptor(cl_mem image, bool is_surface) {
     return descriptor;
 }
 
+static bool holds_slice(const struct transfer *transfer, const struct pitched *host) {
+    return host->slice_pitch / transfer->height >= host->row_pitch;
+}
+
 // Rows and slices in host memory, as close as they can be where a pitch is 0.
 static cl_int lay_out_host(const struct transfer *transfer, struct pitched *host) {
     host->row_pitch = host->row_pitch ? host->row_pitch : transfer->row_bytes;
     if (!host->slice_pitch)
         host->slice_pitch = host->row_pitch * transfer->height;
-    return require(
-        host->row_pitch >= transfer->row_bytes &&
-            (transfer->depth == 1 || host->slice_pitch / transfer->height >= host->row_pitch),
-        CL_INVALID_VALUE);
+    return require(host->row_pitch >= transfer->row_bytes &&
+                       (transfer->depth == 1 || holds_slice(transfer, host)),
+                   CL_INVALID_VALUE);
 }
 
 static cl_int set_up_image(cl_mem image, struct texel_format format, struct transfer *whole) {
@@ -131,6 +134,8 @@ static cl_int set_up_image(cl_mem image, struct texel_format format, struct tran
     if ((!whole->from.address && (description->row_pitch || description->slice_pitch)) ||
         lay_out_host(whole, &whole->from) || whole->from.row_pitch % texel_bytes(format))
         return CL_INVALID_IMAGE_DESCRIPTOR;
+    // The pitch of even a single slice sizes the copy that is mapped.
+    RETURN_IF_ERROR(require(holds_slice(whole, &whole->from), CL_INVALID_IMAGE_DESCRIPTOR));
     description->row_pitch = whole->from.row_pitch;
     description->slice_pitch =
         description->depth || description->layers ? whole->from.slice_pitch : 0;

@@ -14,6 +14,7 @@ static const char *const for_clang[] = {"-w",
                                         "-cl-unsafe-math-optimizations",
                                         "-cl-finite-math-only",
                                         "-cl-fast-relaxed-math"};
+static const char *const for_linker[] = {"-create-library", "-enable-link-options"};
 // These ask for what is done anyway, or are hints. OpenCL C 1.2 includes the versions before it.
 static const char *const without_effect[] = {
     "-cl-std=CL1.0",       "-cl-std=CL1.1",       "-cl-std=CL1.2",  "-cl-denorms-are-zero",
@@ -44,7 +45,7 @@ static bool next_word(const char **rest, char *word) {
     return !quote;
 }
 
-static bool translate_words(const char *rest, char *word, text_array *arguments,
+static bool translate_words(const char *rest, char *word, text_array *arguments, bool *is_library,
                             struct error *error) {
     while (rest[strspn(rest, " \t\r\n")]) {
         bool closed = next_word(&rest, word);
@@ -58,17 +59,20 @@ static bool translate_words(const char *rest, char *word, text_array *arguments,
             return fail(error, "the build option %s needs a value", word);
         if (has_value || is_among(word, for_clang, COUNT_OF(for_clang)))
             ARRAY_PUSH(*arguments, copy_text(word));
+        else if (is_library && is_among(word, for_linker, COUNT_OF(for_linker)))
+            *is_library |= !strcmp(word, "-create-library");
         else if (!is_among(word, without_effect, COUNT_OF(without_effect)))
             return fail(error, "'%s' is not a build option of OpenCL 1.2; leave it out", word);
     }
     return true;
 }
 
-bool options_translate(const char *options, text_array *arguments, struct error *error) {
+bool options_translate(const char *options, text_array *arguments, bool *is_library,
+                       struct error *error) {
     if (!options)
         return true;
     char *word = allocate(strlen(options) + 2, 1);
-    bool valid = translate_words(options, word, arguments, error);
+    bool valid = translate_words(options, word, arguments, is_library, error);
     free(word);
     return valid;
 }

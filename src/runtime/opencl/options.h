@@ -7,5 +7,7 @@
 typedef ARRAY(char *) text_array; // owns its texts
 
 // Adds an argument for each option that means something to clang. Only OpenCL's own options pass.
-bool options_translate(const char *options, text_array *arguments, struct error *error);
+// With `is_library`, the linker's do too, and it is set if they ask for one.
+bool options_translate(const char *options, text_array *arguments, bool *is_library,
+                       struct error *error);
 void text_array_free(text_array *texts);

@@ -1,6 +1,8 @@
 #include "runtime/opencl/programs.h"
 
 #include "runtime/opencl/compiler.h"
+#include "runtime/opencl/options.h"
+#include "runtime/opencl/signature.h"
 
 static void replace(char **text, char *with) {
     free(*text);
@@ -122,6 +124,17 @@ static cl_int compile_source(cl_program program, struct source source) {
     return result;
 }
 
+// For a step that compiles nothing. The options only permit what it may do, and it does none of it.
+static bool check_options(cl_program program, bool *is_library) {
+    text_array arguments = {0};
+    struct error error;
+    bool valid = options_translate(program->options, &arguments, is_library, &error);
+    text_array_free(&arguments);
+    if (!valid)
+        add_to_log(program, error.message);
+    return valid;
+}
+
 static bool check_calls(cl_program program) {
     char *name = find_undefined_function(program->ptx);
     if (!name)
@@ -138,8 +151,12 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devi
     RETURN_IF_ERROR(require(program->source || program->ptx, CL_INVALID_OPERATION));
     RETURN_IF_ERROR(begin_build(program, count, devices, options,
                                 (struct callback){.plain = callback, .data = data}));
-    cl_int result = program->source ? compile_source(program, (struct source){0}) : CL_SUCCESS;
-    if (!result && !((!program->source || check_calls(program)) && load(program)))
+    cl_int result = program->source
+                        ? compile_source(program, (struct source){0})
+                        : require(check_options(program, NULL), CL_INVALID_BUILD_OPTIONS);
+    // Another compiler's PTX may call functions of the device's own, such as malloc.
+    bool foreign = !program->source && !has_signatures(program->ptx);
+    if (!result && !((foreign || check_calls(program)) && load(program)))
         result = CL_BUILD_PROGRAM_FAILURE;
     return end_build(program, result, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
 }
@@ -178,7 +195,6 @@ static char *join_programs(cl_uint count, const cl_program *programs) {
     return joined;
 }
 
-// The other options only permit what a linker may do, and this one does none of it.
 cl_int link_programs(cl_context context, cl_uint count, const cl_device_id *devices,
                      const char *options, cl_uint input_count, const cl_program *inputs,
                      object_callback *callback, void *data, void **made) {
@@ -195,8 +211,11 @@ cl_int link_programs(cl_context context, cl_uint count, const cl_device_id *devi
         return result;
     }
     *made = program; // even on failure, for its log
+    bool is_library = false;
+    if (!check_options(program, &is_library))
+        return end_build(program, CL_INVALID_LINKER_OPTIONS, CL_PROGRAM_BINARY_TYPE_NONE);
     program->ptx = join_programs(input_count, inputs);
-    if (options && strstr(options, "-create-library"))
+    if (is_library)
         return end_build(program, CL_SUCCESS, CL_PROGRAM_BINARY_TYPE_LIBRARY);
     return end_build(program,
                      require(check_calls(program) && load(program), CL_LINK_PROGRAM_FAILURE),

@@ -109,6 +109,10 @@ static struct declared_argument parse_argument(char *line) {
     return argument;
 }
 
+bool has_signatures(const char *ptx) {
+    return strstr(ptx, HEADING);
+}
+
 struct signature signature_find(const char *ptx, const char *kernel) {
     struct signature signature = {0};
     char *heading = format_text(HEADING "%s ", kernel);

@@ -32,5 +32,6 @@ struct signature {
 // The comments for every kernel in a module of LLVM's text, for the caller to free.
 char *signatures_from_llvm(const char *code);
 
+bool has_signatures(const char *ptx);
 struct signature signature_find(const char *ptx, const char *kernel);
 void signature_free(struct signature *signature);

@@ -237,30 +237,43 @@ static cl_program from_binary(const char *bytes, size_t count) {
                                      NULL, &error);
 }
 
-static void test_programs(void) {
-    size_t bytes = INFO(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+static cl_program reloaded(cl_program saved) {
+    size_t bytes = INFO(size_t, clGetProgramInfo, saved, CL_PROGRAM_BINARY_SIZES);
     char *binary = malloc(bytes);
-    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
-    SAME(run_on(built(from_binary(binary, bytes), NULL), "add_two", 5), 7);
+    OK(clGetProgramInfo(saved, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    cl_program loaded = from_binary(binary, bytes);
     free(binary);
+    return loaded;
+}
+
+static cl_program linked(const char *options, cl_uint count, const cl_program *parts) {
+    return clLinkProgram(context, 0, NULL, options, count, parts, NULL, NULL, &error);
+}
+
+static void test_programs(void) {
+    SAME(run_on(built(reloaded(program), NULL), "add_two", 5), 7);
+    SAME(clBuildProgram(reloaded(program), 0, NULL, "-o out", NULL, NULL),
+         CL_INVALID_BUILD_OPTIONS);
     const char *ptx = ".version 6.0\n.target sm_70\n.address_size 64\n"
                       ".entry set(.param .u64 .ptr .global .align 4 p) { .reg .b64 a;"
                       "ld.param.u64 a, [p]; st.global.u32 [a], 9; ret; }";
     SAME(run_on(built(from_binary(ptx, strlen(ptx)), NULL), "set", 0), 9);
     FAILS(from_binary("\177ELF", 4), CL_INVALID_BINARY);
 
-    cl_program header = from_source("int twice(int);");
+    cl_program headers[] = {from_source("int twice(int);"), from_source("#error the first counts")};
     cl_program parts[] = {
         from_source(
             "#include \"lib/twice.h\"\n__kernel void k(__global int *v) { *v = twice(*v); }"),
         from_source("int twice(int x) { return 2 * x; }")};
-    OK(clCompileProgram(parts[0], 0, NULL, NULL, 1, &header, (const char *[]){"lib/twice.h"}, NULL,
-                        NULL));
+    OK(clCompileProgram(parts[0], 0, NULL, NULL, 2, headers,
+                        (const char *[]){"lib/twice.h", "lib/twice.h"}, NULL, NULL));
     OK(clCompileProgram(parts[1], 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
     FAILS(clCreateKernel(parts[0], "k", &error), CL_INVALID_PROGRAM_EXECUTABLE);
-    FAILS(clLinkProgram(context, 0, NULL, NULL, 1, parts, NULL, NULL, &error),
-          CL_LINK_PROGRAM_FAILURE);
-    SAME(run_on(clLinkProgram(context, 0, NULL, NULL, 2, parts, NULL, NULL, &error), "k", 21), 42);
+    FAILS(linked(NULL, 1, parts), CL_LINK_PROGRAM_FAILURE);
+    SAME(clBuildProgram(reloaded(parts[0]), 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    FAILS(linked("-create-libary", 2, parts), CL_INVALID_LINKER_OPTIONS);
+    parts[0] = linked("-create-library -enable-link-options", 1, parts);
+    SAME(run_on(linked("-cl-fast-relaxed-math -I to-create-library", 2, parts), "k", 21), 42);
 
     FAILS(clCreateKernel(program, "absent", &error), CL_INVALID_KERNEL_NAME);
     SAME(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_INVALID_OPERATION);

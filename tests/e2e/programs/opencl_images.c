@@ -56,6 +56,9 @@ static void test_transfers(void) {
          CL_IMAGE_FORMAT_MISMATCH);
     FAILS(image_of((cl_image_format){CL_RGB, CL_UNORM_SHORT_565}, description, NULL),
           CL_IMAGE_FORMAT_NOT_SUPPORTED);
+    cl_image_desc one_layer = {CL_MEM_OBJECT_IMAGE2D_ARRAY, 3, 2, .image_array_size = 1,
+                               .image_slice_pitch = 12};
+    FAILS(image_of(format, one_layer, out), CL_INVALID_IMAGE_DESCRIPTOR);
     description.image_width = 1 << 30;
     FAILS(image_of(format, description, NULL), CL_INVALID_IMAGE_SIZE);
 }
