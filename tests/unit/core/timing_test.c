@@ -124,6 +124,26 @@ Test(timing, sub_cores_share_a_full_load_store_unit_evenly) {
     cr_expect_lt(abs((int)(result.words[3 * WARP_SIZE] - result.words[0])), 200);
 }
 
+Test(timing, warps_that_come_and_go_do_not_jump_the_queue_for_the_load_store_unit) {
+    enum { WARPS = 32, ROUNDS = 32, STORES = 8 };
+#define STORE "st.volatile.shared.u32 [%r4], %r3;"
+    struct rig_result result = rig_run(
+        (struct rig){.body = "mov.u32 %r2, tile; mov.u32 %r3, 0; bar.sync 0;"
+                             "again: shl.b32 %r4, %r3, 13; and.b32 %r4, %r4, 8192; mad.lo.u32 %r4, "
+                             "%r2, 1, %r4;" STORE STORE STORE STORE STORE STORE STORE STORE
+                             "add.u32 %r3, %r3, 1; setp.lt.u32 %p1, %r3, 32; @%p1 bra again;",
+                     .ending = "mov.u32 %r2, %clock; st.global.u32 [%d1], %r2;",
+                     .threads = WARPS * WARP_SIZE,
+                     .settings = NO_FETCH});
+#undef STORE
+    uint32_t first = UINT32_MAX, last = 0;
+    for (size_t warp = 0; warp < WARPS; warp++) {
+        first = MIN(first, result.words[warp * WARP_SIZE]);
+        last = MAX(last, result.words[warp * WARP_SIZE]);
+    }
+    cr_expect_lt(last - first, WARPS * ROUNDS * STORES / 4, "ends are %u apart", last - first);
+}
+
 Test(timing, every_issue_slot_is_accounted_for_under_every_scheduler) {
     const char *settings[] = {"sm.scheduler=lrr",
                               "sm.scheduler=gto",
