@@ -58,7 +58,7 @@ static void overlap(struct timed_op *timed, unsigned index,
 // is not known beforehand. Returns the cycles that one warp takes, without those.
 static unsigned price_sequence(struct timed_op *timed, const struct sequence *sequence,
                                const struct config *config) {
-    unsigned issue_cycles[MOST_SEQUENCE_INSTRUCTIONS], pipe_free_cycles[PIPE_COUNT] = {0};
+    unsigned issue_cycles[MOST_SEQUENCE_INSTRUCTIONS] = {0}, pipe_free_cycles[PIPE_COUNT] = {0};
     unsigned cycle = 0;
     for (unsigned index = 0; index < sequence->count; index++) {
         const struct sequence_instruction *instruction = &sequence->instructions[index];
@@ -72,7 +72,7 @@ static unsigned price_sequence(struct timed_op *timed, const struct sequence *se
         else if (instruction->needs)
             start = MAX(start, issue_cycles[writer] + result_cycles(&sequence->instructions[writer],
                                                                     instruction, config));
-        if (start > cycle)
+        if (index && start > cycle)
             timed[index - 1].onward =
                 short_moment(start - issue_cycles[index - 1], STALL_DEPENDENCY);
         issue_cycles[index] = start;
@@ -106,7 +106,7 @@ void price_detours(struct timed_op *detours, const struct config *config) {
 }
 
 struct timed_op price_sequence_op(const struct uop *op, const struct config *config) {
-    struct timed_op instructions[MOST_SEQUENCE_INSTRUCTIONS];
+    struct timed_op instructions[MOST_SEQUENCE_INSTRUCTIONS] = {0};
     unsigned extra = MAX(op->extra_instructions, 0);
     unsigned cycles = extra + price_sequence(instructions, sequence_of(op->opcode), config);
     struct timed_op first = instructions[0];

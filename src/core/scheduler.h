@@ -16,9 +16,9 @@ struct sub_core {
     uint64_t pipe_free_cycle[PIPE_COUNT];
     uint64_t light_half_free_cycle;    // of the fma pipe; the heavy half is the imul pipe
     uint64_t heavy_half_claimed_cycle; // by a warp that found it busy at its turn
-    uint64_t constant_free_cycle; // of its port to the constant cache
-    uint64_t policy_state;        // the scheduler's own; starts at 0
-    uint32_t last_issued;         // a slot
+    uint64_t constant_free_cycle;      // of its port to the constant cache
+    uint64_t policy_state;             // the scheduler's own; starts at 0
+    uint32_t last_issued;              // a slot
 };
 
 // Of some warps, the first after the one that issued last.
