@@ -143,8 +143,9 @@ static void report_loop(int blocks = 1, int warps = 1, const char *suffix = "") 
     auto launch = [&](int rounds, Span *spans) {
         straight<BYTES><<<blocks, warps * WARP>>>(rounds, 0.5, spans);
     };
-    // A cache that is not quite LRU takes a second pass to settle.
-    elapsed_cycles([&](Span *spans) { launch(1, spans); });
+    // Only a second round settles a cache that is not quite LRU, and reads from the L2 the code
+    // that came with the launch.
+    elapsed_cycles([&](Span *spans) { launch(2, spans); });
     double cycles = cycles_per_round(2, launch);
     report("loop_" + size_name(BYTES) + suffix, cycles / (BYTES / INSTRUCTION_BYTES),
            "cycles/instruction");
