@@ -69,6 +69,12 @@ static NOINLINE uint32_t *take_swap_trips(struct warp *warp, uint32_t *trace, la
     return trace;
 }
 
+// A load of constants takes its turn at the cache even if its guard fails in every lane.
+static inline void trace_empty_access(struct warp *warp, const struct uop *op) {
+    if (op->opcode == UOP_LOAD && op->mode == SPACE_CONSTANT)
+        *warp->access = (struct trace_access){.constant = true, .wavefronts = 1};
+}
+
 // Executes at least one op of a running warp, and at most `most_ops`. If `timed`, the first is the
 // one that issues now, and all go to the trace, which must be empty. For `sampled`, see
 // core/toggles.h.
@@ -108,6 +114,8 @@ static ALWAYS_INLINE void warp_burst(struct sm *sm, struct warp *warp, unsigned 
             }
             if (lanes)
                 step->handler(&step->op, registers, lanes);
+            else if (timed)
+                trace_empty_access(warp, &step->op);
             if (sampled && lanes)
                 toggles_see_data(warp, &step->op, lanes);
             if (timed)

@@ -39,7 +39,7 @@ static inline uint64_t time_constant_access(struct sm *sm, struct warp *warp,
     unsigned absent_count = 0;
     uint64_t *free_cycle = &sm->sub_cores[warp->sub_core].constant_free_cycle;
     uint64_t start_cycle = MAX(*free_cycle, sm->now), there_cycle = 0;
-    counters->constant_accesses += access->wavefronts;
+    counters->constant_accesses += access->line_count ? access->wavefronts : 0;
     for (unsigned index = 0; index < access->line_count; index++) {
         struct line_access line = trace_line(access, index);
         uint64_t cycle = fetch_constant(sm, line, counters);

@@ -183,9 +183,12 @@ Test(fetch, a_sub_core_takes_constant_loads_in_turn) {
     cr_expect_float_eq(rig_cycles_per_repeat(rig), 2 * 2 * 30, 0.5);
 }
 
-Test(fetch, a_constant_load_takes_its_warps_time_even_if_no_lane_makes_it) {
+Test(fetch, a_constant_load_takes_its_turn_even_if_no_lane_makes_it) {
     struct rig rig = constant_rig("@%p1 ld.const.u32 %r2, [%d2];", "constant.interval=30");
-    cr_expect_float_eq(rig_cycles_per_repeat(rig), 30, 0.5);
+    cr_expect_float_eq(rig_cycles_per_repeat(rig), 2 * 30, 0.5);
+    uint64_t addresses = rig_run(rig).counters.constant_accesses;
+    rig.repeats += 4;
+    cr_expect_eq(rig_run(rig).counters.constant_accesses, addresses);
 }
 
 Test(fetch, every_warp_waits_for_a_constant_that_is_on_its_way) {
