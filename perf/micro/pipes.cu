@@ -128,7 +128,8 @@ void measure_pipe() {
 
 void measure_sequence() {
     measure<CompareSelect, 64>("compare_select");
-    measure<Add<uint64_t>, 64>("add64");
+    // ptxas ends each trip with copies between register pairs, which a short loop does not hide.
+    measure<Add<uint64_t>>("add64");
     measure<Multiply64, 64>("multiply64");
     measure<MultiplyHigh, 64>("multiply_high");
     measure<WidenNarrow, 32>("widen_add_narrow");
