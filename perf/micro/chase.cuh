@@ -3,6 +3,14 @@
 
 #include "harness.cuh"
 
+// For a figure that depends on where its data lands.
+inline double mean_of(int count, const std::function<double(int)> &measure) {
+    double total = 0;
+    for (int index = 0; index < count; index++)
+        total += measure(index);
+    return total / count;
+}
+
 // The ways to follow a pointer.
 struct ThroughL1 {
     static __device__ char *follow(char *node) {

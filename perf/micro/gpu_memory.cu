@@ -8,6 +8,7 @@ constexpr int FULL_BLOCK = 1024;
 constexpr uint32_t GOLDEN = 2654435761; // multiplying by it scrambles a number
 // An odd number of lines, so that a ring visits all slices, channels and both halves of the L2.
 constexpr size_t SCATTERED = 33 * LINE;
+constexpr int PLACEMENTS = 4;
 
 __global__ void link_rings(Rings rings) {
     for (int step = blockIdx.y; step < rings.steps; step += gridDim.y)
@@ -151,6 +152,9 @@ struct Crew {
             return nullptr;
         uint32_t turn = __umulhi(sweep.shuffle * (warp + 1) * GOLDEN, count);
         shares[warp] = {(rank + turn) % count * depth * FULL_BLOCK, count * depth * FULL_BLOCK};
+        // An H100 reads the clock without waiting for a barrier just before it, so the stopwatch's
+        // own would let the other warps' set-up into the time.
+        __syncthreads();
         return &shares[warp];
     }
 };
@@ -222,26 +226,36 @@ static double pass_cycles(const Sweep &sweep, Crew crew = {}, int passes = 1) {
 
 // Bytes per cycle, in a run of a fixed time. Warps and SMs get unequal shares of a full port, so a
 // fixed amount of work would end with a few of them running alone.
+template <typename Touch>
+static double bandwidth_for(uint32_t cycles, const Sweep &sweep, Crew crew = {}) {
+    int sms = device.multiProcessorCount;
+    Buffer<Span> spans(sms * FULL_BLOCK / WARP);
+    Buffer<uint32_t> items(sms);
+    run_sweep_for<Touch, 4><<<sms, FULL_BLOCK>>>(sweep, crew, cycles, spans.data, items.data);
+    std::vector<Span> times = spans.read();
+    std::vector<uint32_t> counts = items.read();
+    double rate = 0;
+    for (int block = 0; block < sms; block++)
+        rate += counts[block] / std::max<double>(times[block].end - times[block].start, 1);
+    return rate * sweep.item_bytes;
+}
+
 template <typename Touch> static double warm_bandwidth(const Sweep &sweep, Crew crew = {}) {
     constexpr uint32_t CYCLES = 20000;
-    int sms = device.multiProcessorCount;
     pass_cycles<Touch>(sweep, crew);
-    return median_of_tries([&] {
-        Buffer<Span> spans(sms * FULL_BLOCK / WARP);
-        Buffer<uint32_t> items(sms);
-        run_sweep_for<Touch, 4><<<sms, FULL_BLOCK>>>(sweep, crew, CYCLES, spans.data, items.data);
-        std::vector<Span> times = spans.read();
-        std::vector<uint32_t> counts = items.read();
-        double rate = 0;
-        for (int block = 0; block < sms; block++)
-            rate += counts[block] / std::max<double>(times[block].end - times[block].start, 1);
-        return rate * sweep.item_bytes;
-    });
+    return median_of_tries([&] { return bandwidth_for<Touch>(CYCLES, sweep, crew); });
+}
+
+// Of writes, after a pass and for as long as that took. When DRAM holds them up, one half of an
+// H100 or the other ends a pass a fifth earlier, and the rest of it only times the link.
+static double write_bandwidth(const Sweep &sweep) {
+    return median_of_tries(
+        [&] { return bandwidth_for<Write<uint4>>(pass_cycles<Write<uint4>>(sweep), sweep); });
 }
 
 // The least power of two that is at least twice the L2, and long enough to time.
 static size_t beyond_l2_bytes() {
-    size_t bytes = 32 * MiB;
+    size_t bytes = 64 * MiB;
     while (bytes < 2 * size_t(device.l2CacheSize))
         bytes *= 2;
     return bytes;
@@ -319,9 +333,11 @@ void measure_l2() {
     row("read_words", warm_bandwidth<Read<uint32_t>>(words(base, memory.count)));
     row("write", warm_bandwidth<Write<uint4>>(whole));
     row("first_read", median_of_tries([&] {
-            scramble(memory);
-            whole.shuffle++;
-            return memory.count / pass_cycles<Read<uint4>>(whole);
+            return mean_of(PLACEMENTS, [&](int placement) {
+                scramble(memory);
+                whole.shuffle = placement + 1;
+                return memory.count / pass_cycles<Read<uint4>>(whole);
+            });
         }));
 
     Buffer<char> wide(16 * MiB);
@@ -347,17 +363,29 @@ template double spread_atomic_interval<uint32_t>(bool);
 template double spread_atomic_interval<float>(bool);
 
 // A launch for each pass keeps the SMs in step. Otherwise the fastest would finish early, and the
-// data of the rest would fit.
-template <typename Touch> static double steady_bandwidth(Sweep sweep, bool shuffles) {
-    constexpr int WARM_PASSES = Touch::WRITES ? 2 : 6;
-    sweep.shuffle = 1; // so that how lines fall to the halves does not depend on the SMs' numbers
-    auto pass = [&] {
-        sweep.shuffle += shuffles;
-        return pass_cycles<Touch>(sweep);
+// data of the rest would fit. Near the capacity the rate goes on rising for tens of passes, so each
+// try starts afresh and times the same ones.
+static double read_bandwidth(Sweep sweep, bool shuffles) {
+    constexpr int WARM_PASSES = 4, TIMED_PASSES = 3;
+    auto passes = [&](int count) {
+        return mean_of(count, [&](int) {
+            sweep.shuffle += shuffles;
+            return pass_cycles<Read<uint4>>(sweep);
+        });
     };
-    for (int count = 0; count < WARM_PASSES; count++)
-        pass();
-    return sweep.bytes() / median_of_tries(pass);
+    return median_of_tries([&] {
+        pass_cycles<Write<uint4>>(sweep);
+        passes(WARM_PASSES);
+        return sweep.bytes() / passes(TIMED_PASSES);
+    });
+}
+
+// How many lines are still dirty from the pass before follows the order of warps, which varies.
+static double rewrite_bandwidth(const Sweep &sweep) {
+    constexpr int TIMED_PASSES = 6;
+    auto pass = [&](int) { return pass_cycles<Write<uint4>>(sweep); };
+    pass(0);
+    return sweep.bytes() / median_of_tries([&] { return mean_of(TIMED_PASSES, pass); });
 }
 
 // A GPU whose L2 has two halves keeps a copy of a line in each half that reads it.
@@ -367,10 +395,13 @@ void measure_l2_capacity() {
     for (int percent : {33, 50, 66, 83, 100, 133}) {
         size_t units = std::max(1.0, device.l2CacheSize * 0.01 * percent / unit + 0.5);
         Sweep sweep = vectors(memory.data, units * unit);
+        sweep.shuffle = 1; // so that how lines fall to the halves does not depend on SMs' numbers
         std::string share = std::to_string(percent) + "_percent";
-        report("write_" + share, steady_bandwidth<Write<uint4>>(sweep, false), "bytes/cycle");
-        report("same_reader_" + share, steady_bandwidth<Read<uint4>>(sweep, false), "bytes/cycle");
-        report("any_reader_" + share, steady_bandwidth<Read<uint4>>(sweep, true), "bytes/cycle");
+        pass_cycles<Write<uint4>>(sweep);
+        report("write_" + share, percent < 100 ? rewrite_bandwidth(sweep) : write_bandwidth(sweep),
+               "bytes/cycle");
+        report("same_reader_" + share, read_bandwidth(sweep, false), "bytes/cycle");
+        report("any_reader_" + share, read_bandwidth(sweep, true), "bytes/cycle");
     }
 }
 
@@ -429,8 +460,7 @@ void measure_dram() {
     size_t bytes = memory.count;
     Sweep all = vectors(memory.data, bytes);
     report_dram_latencies(all);
-    scramble(memory);
-    report_dram_bandwidth<Write<uint4>>("write", all, bytes);
+    report("write", write_bandwidth(all), "bytes/cycle");
     pass_cycles<Read<uint4>>(all);
     report_dram_bandwidth<Read<uint4>>("read", all, bytes);
     report_dram_bandwidth<Read<uint32_t>, 1>("read_one_word_a_thread", words(memory.data, bytes),
@@ -447,8 +477,11 @@ void measure_dram() {
     Sweep few = scattered(memory.data + 4 * MiB, 4 * MiB, LINE);
     report("sm_read_scattered", few.count * SECTOR / alone(few), "bytes/cycle");
 
-    Sweep cold = vectors(memory.data + 8 * MiB, 8 * MiB);
-    report("read_then_write", cold.bytes() / pass_cycles<ReadThenWrite, 1>(cold), "bytes/cycle");
+    double rate = mean_of(PLACEMENTS, [&](int placement) {
+        Sweep cold = vectors(memory.data + (placement + 1) * 8 * MiB, 8 * MiB);
+        return cold.bytes() / pass_cycles<ReadThenWrite, 1>(cold);
+    });
+    report("read_then_write", rate, "bytes/cycle");
 }
 
 // The lines stay in L2, so whatever a wider ring adds is translation.

@@ -238,17 +238,20 @@ void measure_l1() {
         report("capacity_carve_out_" + std::to_string(percent),
                l1_capacity(base, memory.count, percent), "bytes");
     // A little more than the last carve-out leaves: true LRU would always miss.
-    report("loop_26KiB_latency", warm_latency<ThroughL1>({base, 26 * KiB / LINE, LINE}, 32),
-           "cycles");
+    double loop = mean_of(8, [&](int place) {
+        return warm_latency<ThroughL1>({base + place * 33 * KiB, 26 * KiB / LINE, LINE}, 32);
+    });
+    report("loop_26KiB_latency", loop, "cycles");
     // Lines that fit, but not always in their sets.
     set_carve_out(0);
     Buffer<char> wide(Rings::RANDOM_PLACES * LINE);
     Rings rings = {wide.data, 192 * KiB / LINE, LINE};
     constexpr int SEEDS = 8; // so that no one hash is lucky
-    double total = 0;
-    for (rings.seed = 1; rings.seed <= SEEDS; rings.seed++)
-        total += warm_latency<ThroughL1>(rings, 2);
-    report("random_192KiB_latency", total / SEEDS, "cycles");
+    double random = mean_of(SEEDS, [&](int seed) {
+        rings.seed = seed + 1;
+        return warm_latency<ThroughL1>(rings, 2);
+    });
+    report("random_192KiB_latency", random, "cycles");
 }
 
 __global__ void chase_texture(cudaTextureObject_t texture, int rounds, Span *spans) {

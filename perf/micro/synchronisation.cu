@@ -26,7 +26,7 @@ template <typename T>
 static void report_global_interval(const char *name, int blocks, int lane_stride, int warp_stride) {
     constexpr int WARPS = 8;
     Buffer<T> memory(blocks * WARPS * warp_stride + WARP * lane_stride + 1);
-    double cycles = cycles_per_round(warp_stride ? 32 : 4, [&](int rounds, Span *spans) {
+    double cycles = cycles_per_round(lane_stride ? 32 : 4, [&](int rounds, Span *spans) {
         add_global<<<blocks, WARPS * WARP>>>(memory.data, rounds, lane_stride, warp_stride, spans);
     });
     report(name, cycles / (blocks * WARPS), "cycles");

@@ -205,6 +205,14 @@ static void plan_side_events(struct sm *sm) {
         sm->side_event_cycle = MIN(sm->side_event_cycle, l1_accepts_from(sm->l1));
 }
 
+// The warp that issued last keeps the load/store unit for a run of accesses, which a jump, or any
+// pause as long, ends.
+static bool turn_is_over(const struct sm *sm, const struct sub_core *sub_core) {
+    return sm->config->l1_takes_turns &&
+           moment_cycle(sm->warps[sub_core->last_issued]->wake) >=
+               sub_core->pipe_free_cycle[PIPE_MEMORY] + sm->config->sm_jump_latency;
+}
+
 // The load/store unit takes the waiting sub-cores in turn, one in a cycle.
 static void unthrottle(struct sm *sm) {
     uint64_t warps;
@@ -213,6 +221,10 @@ static void unthrottle(struct sm *sm) {
             sm->unthrottled_last = 0;
         warps = sm->throttled & sm->sub_cores[sm->unthrottled_last].slots;
     } while (!warps);
+    const struct sub_core *sub_core = &sm->sub_cores[sm->unthrottled_last];
+    uint64_t others = warps & ~bit(sub_core->last_issued);
+    if (others && others != warps && turn_is_over(sm, sub_core))
+        warps = others;
     sm->throttled ^= warps;
     sm->ready |= warps;
 }

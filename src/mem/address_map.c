@@ -18,6 +18,7 @@ bool address_map_init(struct address_map *map, const struct config *config, stru
                              "a split L2 needs a slice in each half; use 2 or more, or set "
                              "l2.split to false");
     map->interleave_shift = highest_bit(config->dram_interleave / LINE_BYTES);
+    map->weave_bit = config->dram_woven_stripes ? bit(map->interleave_shift) / 2 : 0;
     map->page_shift = highest_bit(MAX(HOME_PAGE_BYTES / config->dram_interleave, 1));
     map->slice_shift = highest_bit(config->l2_slices_per_channel);
     map->half_shift = config->l2_split;

@@ -12,6 +12,7 @@ struct address_map {
     unsigned page_shift;       // in stripes
     unsigned slice_shift;      // slices in a partition
     unsigned half_shift;       // 1 if the L2 is split
+    uint32_t weave_bit;        // of a line, which changes places with the one above it; or 0
     struct indexer channels, pairs;
 };
 
@@ -31,6 +32,7 @@ static inline uint32_t physical_line(uint64_t line) {
 
 static ALWAYS_INLINE struct line_place address_map_place(const struct address_map *map,
                                                          uint32_t line) {
+    line ^= ((line ^ line >> 1) & map->weave_bit) * 3;
     uint32_t stripe = line >> map->interleave_shift;
     uint32_t within = line - (stripe << map->interleave_shift);
     struct line_place place = {

@@ -138,6 +138,10 @@ static ALWAYS_INLINE struct cache_set cache_view(const struct cache *cache, uint
                               &cache->headers[index]};
 }
 
+static ALWAYS_INLINE uint32_t cache_line_in(const struct cache *cache, const struct way *way) {
+    return *((const uint32_t *)way - cache->shape->padded_ways);
+}
+
 static ALWAYS_INLINE struct cache_set cache_set_at(struct cache *cache, uint32_t index) {
     if (UNLIKELY(!cache->headers))
         cache_prepare(cache);

@@ -51,8 +51,8 @@ bool controller_rules_init(struct controller_rules *rules, const struct controll
 enum miss_kind {
     MISS_CACHED,
     MISS_BYPASS, // neither shared nor kept
-    // To the L2's other half. These have MSHRs of their own and reserve no way, so that the two
-    // halves can never wait for each other.
+    // To the L2's other half. These have MSHRs of their own, and can lose their way before the
+    // fill, so that the two halves can never wait for each other.
     MISS_COPY,
 };
 
@@ -61,7 +61,7 @@ struct miss {
     uint32_t next; // in its bucket
     uint32_t line;
     uint32_t waiter, later_waiters; // the one that caused it, or 0; and a list, newest first
-    uint32_t way_offset;            // in the cache's storage, of the way that it reserved; or 0
+    uint32_t way_offset;            // in the cache's storage, of the way that it took; or 0
     uint32_t stamp;                 // the owner's
     uint16_t previous, merges;
     uint8_t sectors, kind;

@@ -83,6 +83,8 @@ static ALWAYS_INLINE bool controller_miss(struct controller *controller, struct 
             return false;
         }
         found->way = way;
+    } else if (kind == MISS_COPY && rules->allocate_on_miss && controller->cache.shape) {
+        controller_claim_way(controller, found, &outcome->evicted);
     }
     if (coming) {
         miss.siblings = true;
@@ -92,10 +94,10 @@ static ALWAYS_INLINE bool controller_miss(struct controller *controller, struct 
     }
     if (!miss.sectors)
         return true;
-    if (reserves) {
+    if (reserves)
         found->set.ways[found->way].reserved = true;
+    if (reserves || (kind == MISS_COPY && found->way != NO_WAY))
         miss.way_offset = (char *)&found->set.ways[found->way] - controller->cache.sets;
-    }
     controller_open_miss(controller, miss, outcome);
     return true;
 }
@@ -156,11 +158,15 @@ static ALWAYS_INLINE struct way *controller_place_fill(struct controller *contro
                                                        struct eviction *evicted) {
     if (miss->way_offset) {
         struct way *way = (struct way *)(controller->cache.sets + miss->way_offset);
-        way->reserved = miss->siblings &&
-                        controller_sectors_coming(
-                            controller, *controller_bucket(controller, miss->line), miss->line, 0);
-        way->valid |= miss->sectors;
-        return way;
+        if (miss->kind != MISS_COPY)
+            way->reserved =
+                miss->siblings &&
+                controller_sectors_coming(controller, *controller_bucket(controller, miss->line),
+                                          miss->line, 0);
+        if (miss->kind != MISS_COPY || cache_line_in(&controller->cache, way) == miss->line) {
+            way->valid |= miss->sectors;
+            return way;
+        }
     }
     struct lookup found = controller_look(controller, miss->line);
     if (found.way == NO_WAY &&

@@ -18,6 +18,12 @@ struct hash_policy {
 extern const struct registry hash_policies;
 extern const struct hash_policy hash_linear, hash_xor, hash_fermi, hash_ipoly, hash_random;
 
+// A pseudo-random function, whose high bits are the best.
+static inline uint64_t hash_mix(uint64_t value) {
+    uint64_t mixed = value * 0x9e3779b97f4a7c15;
+    return (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+}
+
 // A linear function of 32 bits, as a table for each byte.
 struct bit_function {
     uint16_t of_byte[4][256];

@@ -26,6 +26,7 @@ struct l1_state {
     struct counters *counters;
     struct controller controller;
     uint32_t writes_in_flight;
+    struct write_buffer write_buffer;
     unsigned sm;
     RING(struct queued_line) stopped;
     POOL(struct pending) pending;
@@ -162,6 +163,7 @@ static ALWAYS_INLINE void send_update(struct l1_state *state, enum packet_kind k
             (uint64_t)(detail % DETAIL_FLOATING) * network->port_cycles[payload];
     }
     state->writes_in_flight++;
+    write_buffer_send(&state->write_buffer, count_sectors(sectors));
     send_packet(state, (struct packet){.cycle = cycle,
                                        .line = line,
                                        .token = pending,
@@ -290,7 +292,9 @@ static ALWAYS_INLINE struct lookup look_up(struct l1_state *state,
 // the line needs no reply.
 static ALWAYS_INLINE bool try_line(struct l1_state *state, const struct queued_line *access,
                                    struct lookup *found, uint64_t cycle) {
-    if (state->writes_in_flight >= state->level->pending_writes)
+    if (state->writes_in_flight >= state->level->pending_writes ||
+        (!reads(access->operation) &&
+         write_buffer_is_full(&state->level->write_buffer, &state->write_buffer)))
         return false;
     int replies = reads(access->operation) ? try_read(state, access, found, cycle)
                   : access->operation == L1_STORE || access->operation == L1_LOCAL_STORE
@@ -466,6 +470,8 @@ void l1_advance(struct l1 *l1, uint64_t now) {
             fill(state, packet, now);
         } else {
             state->writes_in_flight--;
+            write_buffer_acknowledge(&state->level->write_buffer, &state->write_buffer,
+                                     count_sectors(packet->sectors), now);
             if (packet->token)
                 answer(state, packet->token, packet->kind == PACKET_ATOMIC, packet->source, now);
         }

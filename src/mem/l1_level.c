@@ -77,6 +77,7 @@ bool l1_level_init(struct l1_level *level, const struct config *config, struct e
     level->bytes_per_cycle = divider_of(config->l1_bytes_per_cycle);
     level->queue = config->l1_queue;
     level->pending_writes = config->l1_pending_writes;
+    level->write_buffer = write_buffer_rules_of(config);
     level->cache_global = config->l1_cache_global;
     for (unsigned sectors = 0; sectors <= ALL_SECTORS; sectors++)
         level->line_cycles[sectors] =

@@ -5,6 +5,7 @@
 #include "mem/controller.h"
 #include "mem/gpc_port.h"
 #include "mem/l1.h"
+#include "mem/write_buffer.h"
 #include "noc/network.h"
 
 enum { MAX_CARVE_OUTS = 16, MAX_TAG_BANKS = 32 };
@@ -14,6 +15,7 @@ struct l1_level {
     const struct network *requests, *replies;
     const struct address_map *map;
     uint32_t latency, texture_latency, queue, pending_writes;
+    struct write_buffer_rules write_buffer;
     struct divider bytes_per_cycle;
     char *storage;        // for each SM in turn
     size_t storage_bytes; // of one

@@ -38,6 +38,7 @@ static void set_times(struct l2_level *level, const struct config *config) {
     level->repeat_ticks[false] = (uint32_t)(config->l2_integer_atomic_cycles * CYCLE_TICKS);
     level->repeat_ticks[true] = (uint32_t)(config->l2_float_atomic_cycles * CYCLE_TICKS);
     level->atomic_latency = config->l2_atomic_latency;
+    level->overlap_ticks = config->l2_overlaps_lookups ? 2 * CYCLE_TICKS : UINT32_MAX;
     level->backlog = config->l2_reply_queue;
     level->reply_backlog = clock_ceiling(&level->to_network, config->l2_reply_queue);
     for (uint64_t payload = 0; payload <= LINE_SECTORS; payload++) {
@@ -60,6 +61,8 @@ bool l2_level_init(struct l2_level *level, const struct config *config, struct e
                              "the L2 treats local memory as global; choose back, through or evict");
     level->copies_evict_first = config->l2_copies_evict_first;
     level->writes_wait = config->l2_writes_wait;
+    level->far_reads_in_order = config->l2_far_reads_in_order;
+    level->fills_are_uses = config->l2_fills_are_uses;
     level->merges_writes = config->l2_merges_writes;
     level->merges_reads =
         config->l2_merges_reads && !level->replies->fabric && !level->requests->arbiter.favourite;

@@ -23,6 +23,7 @@ void l2_slice_free(struct l2_slice *slice) {
     free(slice->peer_replies.items);
     free(slice->atomics.items);
     free(slice->held.items);
+    free(slice->far_reads.items);
 }
 
 // --- Sending ---
@@ -86,9 +87,11 @@ static ALWAYS_INLINE void send_to_dram(struct l2_slice *slice, uint32_t line, un
 }
 
 static ALWAYS_INLINE void carry_out(struct l2_slice *slice, const struct outcome *outcome,
-                                    uint32_t line, unsigned launch, uint64_t now) {
+                                    const struct lookup *found, unsigned launch, uint64_t now) {
+    uint32_t line = found->line;
     if (outcome->miss) {
-        const struct miss *miss = &slice->controller.misses.items[outcome->miss];
+        struct miss *miss = &slice->controller.misses.items[outcome->miss];
+        miss->stamp = (uint32_t)(found->set.header - slice->controller.cache.headers); // its set
         if (miss->kind == MISS_COPY)
             send_to_peer(slice, REQUESTS,
                          (struct packet){.line = line,
@@ -116,7 +119,7 @@ static ALWAYS_INLINE bool write_home(struct l2_slice *slice, const struct packet
     if (!controller_write(&slice->controller, found, packet->sectors, whole_sectors,
                           slice->level->rules.global_writes, &outcome))
         return false;
-    carry_out(slice, &outcome, packet->line, packet->launch, now);
+    carry_out(slice, &outcome, found, packet->launch, now);
     if (found->way == NO_WAY)
         return true;
     if (!was_dirty && slice->level->dirty_ways) {
@@ -182,28 +185,33 @@ static ALWAYS_INLINE void count_read(struct counters *counters, const struct pac
     }
 }
 
-// These three return the sectors that passed the data port, or -1 if the request must wait.
+// These three return the sectors that passed the data port, or one of these.
+enum { MUST_WAIT = -1, HOLDS_PIPELINE = -2 };
 
 static ALWAYS_INLINE int try_read(struct l2_slice *slice, const struct packet *packet,
                                   struct lookup *found, enum miss_kind kind, bool from_peer,
                                   uint64_t now) {
     struct counters *counters = &slice->counters[packet->launch];
     unsigned hits = packet->sectors & found->valid;
-    if (controller_hit(&slice->controller, found, packet->sectors)) {
+    bool hit = controller_hit(&slice->controller, found, packet->sectors);
+    if (hit && !(kind == MISS_COPY && RING_COUNT(slice->far_reads))) {
         count_read(counters, packet, from_peer, hits, 0);
         deliver(slice, packet, &found->set.ways[found->way], from_peer, now);
         return (int)count_sectors(hits);
     }
     uint32_t waiter = POOL_TAKE(slice->held);
     struct outcome outcome = {0};
-    if (!controller_miss(&slice->controller, found, packet->sectors, kind, waiter, &outcome)) {
+    if (!hit &&
+        !controller_miss(&slice->controller, found, packet->sectors, kind, waiter, &outcome)) {
         POOL_GIVE(slice->held, waiter);
-        return -1;
+        return MUST_WAIT;
     }
     slice->held.items[waiter] =
         (struct held_request){.packet = *packet, .waits = outcome.waits, .from_peer = from_peer};
+    if (kind == MISS_COPY && slice->level->far_reads_in_order)
+        *RING_ADD(slice->far_reads) = waiter;
     count_read(counters, packet, from_peer, hits, outcome.merged);
-    carry_out(slice, &outcome, packet->line, packet->launch, now);
+    carry_out(slice, &outcome, found, packet->launch, now);
     return (int)count_sectors(hits);
 }
 
@@ -211,9 +219,9 @@ static ALWAYS_INLINE int try_write(struct l2_slice *slice, const struct packet *
                                    struct lookup *found, bool from_peer, uint64_t now) {
     bool present = found->way != NO_WAY;
     if (present && found->set.ways[found->way].reserved && slice->level->writes_wait)
-        return -1;
+        return HOLDS_PIPELINE;
     if (!write_home(slice, packet, packet->detail, found, from_peer, now))
-        return -1;
+        return MUST_WAIT;
     unsigned sectors = count_sectors(packet->sectors);
     slice->counters[packet->launch].l2_write_sectors += sectors;
     slice->counters[packet->launch].l2_write_hits += present ? sectors : 0;
@@ -237,7 +245,7 @@ static ALWAYS_INLINE int try_far(struct l2_slice *slice, const struct packet *pa
     struct outcome outcome = {0};
     if (packet->detail && slice->level->rules.global_writes != WRITE_EVICT)
         controller_keep(&slice->controller, found, packet->detail, &outcome.evicted);
-    carry_out(slice, &outcome, packet->line, packet->launch, now);
+    carry_out(slice, &outcome, found, packet->launch, now);
     return (int)count_sectors(packet->sectors);
 }
 
@@ -246,7 +254,7 @@ static ALWAYS_INLINE bool try_request(struct l2_slice *slice, const struct packe
                                       uint32_t set, bool from_peer, uint64_t now) {
     const struct l2_level *level = slice->level;
     struct stop *stop = from_peer ? &slice->peer_stop : &slice->network_stop;
-    int sectors = -1;
+    int sectors = MUST_WAIT;
     if (slice->writes_in_flight < level->pending_writes) {
         struct lookup found = controller_look_in(&slice->controller, set, packet->line);
         if (address_map_home(level->map, slice->index, packet->line) != slice->half)
@@ -257,14 +265,18 @@ static ALWAYS_INLINE bool try_request(struct l2_slice *slice, const struct packe
             sectors = try_read(slice, packet, &found, MISS_CACHED, from_peer, now);
     }
     if (sectors < 0) {
-        *stop = (struct stop){true, true, stop->stopped ? stop->since : now};
+        *stop =
+            (struct stop){true, true, sectors == HOLDS_PIPELINE, stop->stopped ? stop->since : now};
         return false;
     }
     struct counters *counters = &slice->counters[packet->launch];
     counters->l2_lookups++;
     counters->l2_stall_cycles += stop->stopped ? now - stop->since : 0;
-    stop->stopped = false;
-    uint32_t ticks = slice->port_ticks + level->port_ticks[sectors];
+    stop->stopped = stop->holds_pipeline = false;
+    // A lookup that moves no data can be made while the request before it holds the data port.
+    uint32_t ticks =
+        slice->port_ticks + (!sectors && slice->tags_idle ? 0 : level->port_ticks[sectors]);
+    slice->tags_idle = level->port_ticks[sectors] >= level->overlap_ticks;
     slice->port_ticks = ticks % CYCLE_TICKS;
     slice->pipeline_free = now + ticks / CYCLE_TICKS;
     slice->accepts_from = MAX(slice->accepts_from, slice->pipeline_free);
@@ -350,16 +362,21 @@ static NOINLINE void take_from_peer(struct l2_slice *slice, uint64_t now) {
 
 // --- Completions ---
 
+// If `in_order`, the reads that it completes are left in far_reads.
 static ALWAYS_INLINE void fill(struct l2_slice *slice, uint32_t index, unsigned launch,
-                               uint64_t now) {
+                               bool in_order, uint64_t now) {
     struct way *way;
     struct eviction evicted;
     struct miss miss = controller_fill(&slice->controller, index, &way, &evicted);
+    if (way && slice->level->fills_are_uses) {
+        struct cache_set set = cache_view(&slice->controller.cache, miss.stamp);
+        cache_hit(&slice->controller.cache, &set, (int)(way - set.ways));
+    }
     if (evicted.dirty)
         send_to_dram(slice, evicted.line, evicted.dirty, 0, launch, now);
     for (uint32_t waiter; (waiter = controller_next_waiter(&slice->controller, &miss));) {
         struct held_request *held = &slice->held.items[waiter];
-        if (--held->waits)
+        if (--held->waits || in_order)
             continue;
         deliver(slice, &held->packet, way, held->from_peer, now);
         POOL_GIVE(slice->held, waiter);
@@ -369,17 +386,24 @@ static ALWAYS_INLINE void fill(struct l2_slice *slice, uint32_t index, unsigned 
 static NOINLINE void complete_from_dram(struct l2_slice *slice, uint64_t now) {
     const struct dram_done *done = RING_TAKE(slice->dram->done);
     if (done->token)
-        fill(slice, done->token, done->launch, now);
+        fill(slice, done->token, done->launch, false, now);
     else
         slice->writes_in_flight--;
 }
 
 static NOINLINE void complete_from_peer(struct l2_slice *slice, uint64_t now) {
     const struct packet *packet = RING_TAKE(slice->peer_replies);
-    if (packet->kind == PACKET_READ)
-        fill(slice, packet->token, packet->launch, now);
-    else
+    if (packet->kind != PACKET_READ) {
         reply(slice, *packet, false, now);
+        return;
+    }
+    fill(slice, packet->token, packet->launch, slice->level->far_reads_in_order, now);
+    while (RING_COUNT(slice->far_reads) &&
+           !slice->held.items[*RING_FIRST(slice->far_reads)].waits) {
+        uint32_t waiter = *RING_TAKE(slice->far_reads);
+        reply(slice, slice->held.items[waiter].packet, false, now);
+        POOL_GIVE(slice->held, waiter);
+    }
 }
 
 static NOINLINE void complete_atomic(struct l2_slice *slice, uint64_t now) {
@@ -425,7 +449,10 @@ uint64_t l2_slice_run(struct l2_slice *slice, uint64_t end, uint64_t *events) {
         uint64_t atomic = FIRST_CYCLE(slice->atomics, packet.cycle);
         uint64_t peer_request = MAX(next.peer_request, slice->pipeline_free);
         uint64_t network = MAX(next.network, slice->accepts_from);
-        if (UNLIKELY(slice->overtakes >= MOST_OVERTAKES) && network != NEVER)
+        if (UNLIKELY(slice->peer_stop.holds_pipeline))
+            network = NEVER;
+        else if (UNLIKELY(slice->network_stop.holds_pipeline ||
+                          (slice->overtakes >= MOST_OVERTAKES && network != NEVER)))
             peer_request = NEVER;
         uint64_t completion = MIN(next.dram, MIN(next.peer_reply, atomic));
         uint64_t now = MIN(completion, MIN(peer_request, network));

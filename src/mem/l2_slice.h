@@ -2,7 +2,8 @@
 //
 // Requests from the network, and from the slice's peer in the other half, share one pipeline, which
 // takes them in order. One that lacks an MSHR, a way or a write slot stops those behind it from the
-// same side. Fills have a port of their own. Atomics queue for a unit beside the pipeline.
+// same side, and a write that waits for its line stops both sides. Fills have a port of their own.
+// Atomics queue for a unit beside the pipeline.
 //
 // In a split L2 a line's values live in its home slice. The peer forwards writes and atomics to the
 // home, and keeps a copy of what it reads and writes. The home marks such lines, and when one is
@@ -25,10 +26,12 @@ struct l2_level {
     uint32_t latency, link_latency, dram_latency, atomic_cycles, atomic_latency;
     uint32_t repeat_ticks[2]; // of an atomic's further update: integer, then floating
     uint32_t dirty_ways;
+    uint32_t overlap_ticks; // at the data port, from which a further lookup fits in
     uint32_t pending_writes, backlog, reply_backlog; // the last in network cycles
     uint32_t port_ticks[LINE_SECTORS + 1];           // these two by sectors
     uint8_t link_cycles[LINE_SECTORS + 1];
-    bool copies_evict_first, writes_wait, merges_writes, merges_reads;
+    bool copies_evict_first, fills_are_uses, writes_wait, far_reads_in_order, merges_writes,
+        merges_reads;
     struct clock_ratio from_sm, to_sm, from_network, to_network, to_dram, from_dram;
     struct clock_ratio sm_to_dram, dram_to_sm;
     char *storage; // for each slice in turn
@@ -61,6 +64,7 @@ struct l2_slice {
     uint32_t writes_in_flight;
     uint32_t overtakes;  // of the network's first request, by the peer's
     uint32_t port_ticks; // that the data port is behind, less than a cycle
+    bool tags_idle;      // for a cycle of the last request's time at the data port
     // These two only guide the host's prefetching.
     uint32_t taken;           // from the port, in this quantum
     uint64_t prefetch_before; // network cycle
@@ -68,6 +72,7 @@ struct l2_slice {
     // Each side's first request, if it was stopped, and since when. It is tried after each fill.
     struct stop {
         bool waiting, stopped;
+        bool holds_pipeline; // so that the other side stops too
         uint64_t since;
     } network_stop, peer_stop;
     struct calendar_entry stopped_request;
@@ -77,6 +82,7 @@ struct l2_slice {
     packet_ring peer_requests, peer_replies;
     RING(struct held_request) atomics;
     POOL(struct held_request) held;
+    RING(uint32_t) far_reads; // of those held, the ones that are answered in order
     struct controller controller;
 };
 

@@ -14,7 +14,8 @@ struct partition *partition_create(const struct l2_level *level, unsigned index,
         l2_slice_init(&partition->slices[slice], level, index * count + slice,
                       config->l2_split ? &partition->slices[slice ^ 1] : NULL,
                       &partition->dram_ports[slice]);
-    uint64_t turn = config->dram_staggered_refresh ? index : 0;
+    uint64_t turn =
+        config->dram_staggered_refresh ? index - index % config->dram_channels_in_step : 0;
     dram_init(&partition->channel, level->dram, partition->dram_ports, count, level->from_dram,
               level->dram_latency, turn * config->dram_t_refi / config->dram_channels);
     return partition;

@@ -10,9 +10,7 @@ from harness import ROOT, WARPMILL, Result, assert_same, cases, execute, program
 MICRO = ROOT / "perf" / "micro"
 RECORDED = MICRO / "recorded" / "h100.txt"
 GAPS = MICRO / "recorded" / "h100-gaps.txt"
-# l2_capacity streams gigabytes, and takes as long as the others together.
-GROUPS = [group for group in re.findall(r"^GROUP\((\w+)", (MICRO / "groups.def").read_text(), re.M)
-          if group != "l2_capacity"]
+GROUPS = re.findall(r"^GROUP\((\w+)", (MICRO / "groups.def").read_text(), re.M)
 
 TOLERANCE_PERCENT = 5
 CLOSED_PERCENT = 2  # a known gap that has shrunk to this must leave the list

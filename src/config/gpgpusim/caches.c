@@ -115,6 +115,8 @@ static void import_l1(struct importer *importer) {
     copy_number(importer, either(importer, OPTION_L1_LATENCY, OPTION_OLD_L1_LATENCY), "l1.latency");
     set_number(importer, OPTION_L1, "l1.reserved", 0);
     set_number(importer, OPTION_L1, "l1.pooled", false);
+    set_number(importer, OPTION_L1, "l1.takes_turns", false);
+    set_number(importer, OPTION_L1, "l1.write_buffer", 0);
     enum option skip = either(importer, OPTION_SKIP_L1, OPTION_OLD_SKIP_L1);
     set_number(importer, skip, "l1.cache_global", !flag_of(importer, skip));
     if (!cache.bytes)
@@ -137,6 +139,8 @@ static void import_l2(struct importer *importer) {
     set_number(importer, OPTION_L2, "l2.merges_reads", false);
     set_number(importer, OPTION_L2, "l2.dirty_ways", 0);
     set_number(importer, OPTION_L2, "l2.writes_wait", false);
+    set_number(importer, OPTION_L2, "l2.fills_are_uses", false);
+    set_number(importer, OPTION_L2, "l2.overlaps_lookups", false);
     enum option warm = either(importer, OPTION_WARM_L2, OPTION_OLD_WARM_L2);
     set_number(importer, warm, "l2.warm_on_copy", flag_of(importer, warm));
     if (cache.bytes && flag_of(importer, OPTION_L2_TEXTURE_ONLY)) {

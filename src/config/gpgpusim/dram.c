@@ -61,6 +61,7 @@ static uint64_t import_timing(struct importer *importer) {
         set_number(importer, OPTION_DRAM_TIMING, timings[place].key, values[place]);
     set_number(importer, OPTION_DRAM_TIMING, "dram.t_faw", 0);
     set_number(importer, OPTION_DRAM_TIMING, "dram.t_refi", 0);
+    set_number(importer, OPTION_ADDRESS_MAP, "dram.woven_stripes", false);
     bool turns_at_once = flag_of(importer, OPTION_NO_TURNAROUND);
     set_number(importer, OPTION_NO_TURNAROUND, "dram.t_rtw", turns_at_once ? 0 : 2);
     if (turns_at_once)

@@ -2,6 +2,11 @@
 
 enum { BANK_BITS = 6 };
 
+static uint64_t round_start(const struct dram_channel *channel, uint64_t round) {
+    uint64_t planned = round * channel->device->refi - channel->refresh_lead;
+    return planned + ((hash_mix(planned) >> 32) * (channel->device->refresh_jitter + 1) >> 32);
+}
+
 void dram_init(struct dram_channel *channel, const struct dram_device *device,
                struct dram_port *ports, unsigned port_count, struct clock_ratio to_l2,
                uint32_t return_latency, uint32_t refresh_lead) {
@@ -10,7 +15,9 @@ void dram_init(struct dram_channel *channel, const struct dram_device *device,
     channel->port_count = port_count;
     channel->to_l2 = to_l2;
     channel->return_latency = return_latency;
-    channel->refresh_due = device->refi ? device->refi - refresh_lead : NEVER;
+    channel->refresh_lead = refresh_lead;
+    channel->refresh_round = 1;
+    channel->refresh_due = device->refi ? round_start(channel, 1) : NEVER;
     channel->to_close.next = channel->to_open.next = channel->opening.next = NEVER;
 }
 
@@ -41,11 +48,24 @@ static void timer_set(struct bank_timers *timers, unsigned bank, uint64_t cycle)
     timers->next = MIN(timers->next, cycle);
 }
 
-static unsigned timer_take(struct bank_timers *timers) {
-    unsigned bank = *timer_at(timers, timers->head++) % DRAM_MAX_BANKS;
+static void timers_note_next(struct bank_timers *timers) {
     timers->next =
         timers->head == timers->tail ? NEVER : *timer_at(timers, timers->head) >> BANK_BITS;
+}
+
+static unsigned timer_take(struct bank_timers *timers) {
+    unsigned bank = *timer_at(timers, timers->head++) % DRAM_MAX_BANKS;
+    timers_note_next(timers);
     return bank;
+}
+
+static void timers_cancel(struct bank_timers *timers, uint64_t banks) {
+    uint32_t kept = timers->head;
+    for (uint32_t at = timers->head; at != timers->tail; at++)
+        if (!(banks & bit(*timer_at(timers, at) % DRAM_MAX_BANKS)))
+            *timer_at(timers, kept++) = *timer_at(timers, at);
+    timers->tail = kept;
+    timers_note_next(timers);
 }
 
 // --- What each bank should do next ---
@@ -92,6 +112,9 @@ static bool should_turn(const struct dram_channel *channel) {
     const struct dram_device *device = channel->device;
     uint32_t reads = channel->queued[DRAM_READ], writes = channel->queued[DRAM_WRITE];
     bool batch_done = channel->served >= device->write_high - device->write_low;
+    if (!(channel->waiting[channel->direction] & ~channel->refreshing) &&
+        channel->ready[!channel->direction])
+        return true;
     if (channel->direction == DRAM_READ)
         return reads ? batch_done && writes >= device->write_high : channel->ready[DRAM_WRITE] != 0;
     return batch_done || !writes ||
@@ -209,6 +232,7 @@ static void activate(struct dram_channel *channel, struct counters *counters) {
     unsigned index = timer_take(&channel->to_open);
     struct bank *bank = &channel->banks[index];
     const struct dram_request *request = oldest_wanted(channel, bank);
+    channel->refreshing &= ~bit(index);
     bank->state = BANK_OPENING;
     bank->row = request->row;
     bank->row_used = false;
@@ -308,36 +332,74 @@ static void serve(struct dram_channel *channel, struct counters *all_counters) {
     plan(channel, index);
 }
 
-// Makes the refreshes that fell due up to `cycle`, the channel's next event. An idle channel is
-// not woken for them, so only the first, which closes the rows, and the last can matter.
-static NOINLINE void refresh(struct dram_channel *channel, uint64_t cycle,
-                             struct counters *counters) {
+// Makes these banks' refresh that is due, and the one at `last_due` if that is later.
+static void refresh_banks(struct dram_channel *channel, unsigned first, unsigned end,
+                          uint64_t last_due) {
     const struct dram_device *device = channel->device;
-    uint64_t closed = channel->refresh_due, start = 0;
-    channel->now = cycle;
-    for (unsigned index = 0; index < device->banks; index++) {
-        closed = MAX(closed, channel->banks[index].precharge_from);
-        start = MAX(start, channel->banks[index].activate_from);
+    uint64_t closed = channel->refresh_due, start = 0, timed = 0;
+    for (unsigned index = first; index < end; index++) {
+        const struct bank *bank = &channel->banks[index];
+        closed = MAX(closed, bank->precharge_from);
+        start = MAX(start, bank->activate_from);
+        timed |= (uint64_t)(bank->state != BANK_IDLE && bank->state != BANK_OPEN) << index;
     }
     start = MAX(start, closed + device->rp);
-    observe(channel, DRAM_PRECHARGE_ALL, 0, closed);
-    observe(channel, DRAM_REFRESH, 0, start);
-    uint64_t last_due = cycle - (cycle - channel->refresh_due) % device->refi;
-    if (last_due > channel->refresh_due) {
-        start = last_due;
-        observe(channel, DRAM_REFRESH, 0, start);
+    uint64_t last = last_due > channel->refresh_due ? MAX(last_due, start + device->rfc) : start;
+    for (unsigned index = first; UNLIKELY(channel->observe) && index < end; index++) {
+        observe(channel, DRAM_REFRESH_PRECHARGE, index, closed);
+        observe(channel, DRAM_REFRESH, index, start);
+        if (last != start)
+            observe(channel, DRAM_REFRESH, index, last);
     }
-    channel->refresh_due = last_due + device->refi;
-    channel->to_close.next = channel->to_open.next = channel->opening.next = NEVER;
-    channel->to_close.head = channel->to_close.tail;
-    channel->to_open.head = channel->to_open.tail;
-    channel->opening.head = channel->opening.tail;
+    if (timed) {
+        timers_cancel(&channel->to_close, timed);
+        timers_cancel(&channel->to_open, timed);
+        timers_cancel(&channel->opening, timed);
+    }
     // Banks that can serve the present direction open first, or the others might use up the time
     // until the next refresh, again and again.
     uint64_t urgent = channel->waiting[channel->direction];
-    for (unsigned index = 0; index < device->banks; index++)
-        close_bank(channel, index, start + device->rfc + (urgent && !(urgent & bit(index))));
+    for (unsigned index = first; index < end; index++) {
+        channel->banks[index].precharge_from = last + device->rfc;
+        close_bank(channel, index, last + device->rfc + (urgent && !(urgent & bit(index))));
+    }
+}
+
+// An idle channel is not woken for its refreshes, so of those up to now only the first, which
+// closes the rows, and the last can matter.
+static void refresh_all(struct dram_channel *channel) {
+    uint64_t round = (channel->now + channel->refresh_lead) / channel->device->refi;
+    round -= round_start(channel, round) > channel->now;
+    refresh_banks(channel, 0, channel->device->banks, round_start(channel, round));
+    channel->refreshing = 0;
+    channel->refresh_round = round + 1;
+    channel->refresh_due = round_start(channel, round + 1);
+}
+
+static void refresh_next_set(struct dram_channel *channel) {
+    unsigned banks = channel->device->banks, sets = channel->device->refresh_sets;
+    unsigned first = channel->refresh_set++ * banks / sets;
+    unsigned end = channel->refresh_set * banks / sets;
+    refresh_banks(channel, first, end, channel->refresh_due);
+    channel->refreshing |= low_bits(end - first) << first;
+    uint64_t start = round_start(channel, channel->refresh_round);
+    uint64_t length = round_start(channel, channel->refresh_round + 1) - start;
+    channel->refresh_due = start + length * channel->refresh_set / sets;
+    channel->refresh_round += channel->refresh_set / sets;
+    channel->refresh_set %= sets;
+}
+
+// Makes the refreshes that fell due up to `cycle`, the channel's next event.
+static NOINLINE void refresh(struct dram_channel *channel, uint64_t cycle,
+                             struct counters *counters) {
     uint64_t waiting = channel->waiting[DRAM_READ] | channel->waiting[DRAM_WRITE];
+    channel->now = cycle;
+    while (channel->refresh_due <= cycle) {
+        if (channel->refresh_set == 0 && (!waiting || channel->device->refresh_sets == 1))
+            refresh_all(channel);
+        else
+            refresh_next_set(channel);
+    }
     if (waiting)
         counters[oldest_wanted(channel, &channel->banks[lowest_bit(waiting)])->launch]
             .dram_refreshes++;

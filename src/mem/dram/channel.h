@@ -4,7 +4,8 @@
 // Rows stay open. The channel goes from one command to the next by the times at which banks and
 // buses become ready, so waiting costs nothing. Among ready banks the oldest request goes first.
 // Writes are served when no read waits, or in a batch once they reach a high mark; meanwhile banks
-// with no other work open rows for them. All banks refresh together.
+// with no other work open rows for them. A round of refreshes takes sets of banks in turn,
+// or all at once if it finds the channel idle.
 #pragma once
 
 #include "base/pool.h"
@@ -30,7 +31,7 @@ struct dram_port {
 enum dram_command {
     DRAM_ACTIVATE,
     DRAM_PRECHARGE,
-    DRAM_PRECHARGE_ALL,
+    DRAM_REFRESH_PRECHARGE, // these two are told for each bank that one command is for
     DRAM_REFRESH,
     DRAM_READ_BURST,
     DRAM_WRITE_BURST
@@ -64,6 +65,9 @@ struct dram_channel {
     enum dram_direction direction, last_direction; // being served; of the last column command
     uint32_t queued[2], served;                    // served: since the direction changed
     uint64_t now, refresh_due;
+    uint64_t refresh_round; // with refresh_set, the one that is next due
+    uint32_t refresh_set, refresh_lead;
+    uint64_t refreshing;           // banks that have not opened since their set's refresh began
     uint64_t ready[2], waiting[2]; // by direction, banks with a chosen request, and with any
     uint64_t column_from[2], row_command_from, activate_from;
     // Column streams under way, as bits by cycle from `streams_base`.
@@ -81,8 +85,8 @@ struct dram_channel {
     struct bank banks[DRAM_MAX_BANKS];
 };
 
-// `channel` starts as all zeros. Its refreshes come `refresh_lead` cycles, less than an interval,
-// before each multiple of the interval.
+// `channel` starts as all zeros. Its rounds of refreshes begin `refresh_lead` cycles, less than an
+// interval, before each multiple of the interval. Channels with the same lead have the same jitter.
 void dram_init(struct dram_channel *channel, const struct dram_device *device,
                struct dram_port *ports, unsigned port_count, struct clock_ratio to_l2,
                uint32_t return_latency, uint32_t refresh_lead);

@@ -107,6 +107,8 @@ static void derive_timing(struct dram_device *device, const struct config *confi
     device->ras = config->dram_t_ras;
     device->rp = config->dram_t_rp;
     device->rc = config->dram_t_rc;
+    device->refresh_sets = MIN(config->dram_refresh_sets, device->banks);
+    device->refresh_jitter = config->dram_refresh_jitter;
     device->refi = config->dram_t_refi;
     device->rfc = config->dram_t_rfc;
     uint32_t read_end = config->dram_t_cl + device->burst_cycles;
@@ -124,12 +126,13 @@ static void derive_timing(struct dram_device *device, const struct config *confi
 static bool check_refresh(const struct dram_device *device, const struct config *config,
                           struct error *error) {
     uint32_t least = device->rfc + device->rc + device->ras + device->rp + device->rcd +
-                     device->faw + device->rrd + 2 * 64;
+                     device->faw + device->rrd + device->refresh_jitter + 2 * 64;
     for (int direction = DRAM_READ; direction <= DRAM_WRITE; direction++)
         least += device->to_precharge[direction] + device->to_turn[direction];
     if (device->refi && device->refi < least)
         return config_refuse(config, "dram.t_refi", error,
-                             "refreshes would leave no time for requests; use %u or more, or 0",
+                             "refreshes would leave no time for requests; use %u or more, or 0, "
+                             "or shorten dram.t_rfc or dram.refresh_jitter",
                              least);
     return true;
 }

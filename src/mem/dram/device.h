@@ -21,6 +21,7 @@ struct dram_device {
     // rounded up to whole t_ccd, so that streams to other bank groups fit between them.
     uint32_t ccd, stride;
     uint32_t rrd, faw, rcd, ras, rp, rc, refi, rfc;
+    uint32_t refresh_sets, refresh_jitter;
     // From a column command, by its direction: to its data's end, to a precharge, and to a
     // command of the other direction.
     uint32_t to_data_end[2], to_precharge[2], to_turn[2];

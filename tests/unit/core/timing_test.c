@@ -124,6 +124,23 @@ Test(timing, sub_cores_share_a_full_load_store_unit_evenly) {
     cr_expect_lt(abs((int)(result.words[3 * WARP_SIZE] - result.words[0])), 200);
 }
 
+// Two warps of one sub-core loop over a store that takes the L1 longer than the loop takes them.
+Test(timing, warps_take_turns_at_a_full_load_store_unit) {
+    for (int turns = 0; turns < 2; turns++) {
+        struct rig_result result = rig_run((struct rig){
+            .body = "mov.u32 %r3, 0; mad.wide.u32 %d2, %r0, 4, %d0;"
+                    "again: st.volatile.global.u32 [%d2], %r3;"
+                    "add.u32 %r3, %r3, 1; setp.lt.u32 %p1, %r3, 200; @%p1 bra again;",
+            .ending = "mov.u32 %r2, %clock; st.global.u32 [%d1], %r2;",
+            .threads = 2 * WARP_SIZE,
+            .settings = turns ? NO_FETCH "sm.sub_cores=1;l1.bytes_per_cycle=1"
+                              : NO_FETCH
+                            "sm.sub_cores=1;l1.bytes_per_cycle=1;l1.takes_turns=false"});
+        int apart = abs((int)(result.words[WARP_SIZE] - result.words[0]));
+        cr_expect(turns ? apart < 4 * 128 : apart > 150 * 128, "ends are %d apart", apart);
+    }
+}
+
 Test(timing, warps_that_come_and_go_do_not_jump_the_queue_for_the_load_store_unit) {
     enum { WARPS = 32, ROUNDS = 32, STORES = 8 };
 #define STORE "st.volatile.shared.u32 [%r4], %r3;"

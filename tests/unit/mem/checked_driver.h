@@ -23,7 +23,11 @@ static inline struct driver *open_driver(const char *settings, struct driver_opt
     "l2.link_bytes_per_cycle=32;dram.channels=2;dram.channel_hash=linear;dram.latency=70;" \
     "dram.t_rcd=12;dram.t_rp=13;dram.t_cl=14;dram.t_refi=0;dram.t_ccd_long=2;l1.pooled=false;" \
     "l1.set_hash=xor;noc.gpc_bytes_per_cycle=0;noc.latency_spread=0;l2.merges_reads=false;" \
-    "l2.dirty_ways=0;noc.reply_efficiency=1;"
+    "l2.dirty_ways=0;noc.reply_efficiency=1;l2.overlaps_lookups=false;l1.write_buffer=0;" \
+    "dram.woven_stripes=false;dram.refresh_sets=1;dram.channels_in_step=1;dram.refresh_jitter=0;"
+
+// If that L2 is split: lines that SM 0 asks of one slice, by their home. Four follow each.
+enum { NEAR_LINE = 0, FAR_LINE = 8 };
 
 static inline struct driver *plain_driver(const char *changes) {
     char *settings = format_text("%s%s", PLAIN_GPU, changes);

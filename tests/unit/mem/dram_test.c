@@ -11,6 +11,10 @@ struct command {
     uint32_t row;
 };
 
+static bool is_for_refresh(enum dram_command kind) {
+    return kind == DRAM_REFRESH_PRECHARGE || kind == DRAM_REFRESH;
+}
+
 struct bench {
     struct config config;
     struct dram_device device;
@@ -83,10 +87,11 @@ static int64_t least_gap(const struct bench *bench, const struct command *a,
                          const struct command *b) {
     const struct config *config = &bench->config;
     int64_t burst = (int64_t)divide_up(config->dram_burst_length, config->dram_data_rate);
+    if (a->bank != b->bank && (is_for_refresh(a->kind) || is_for_refresh(b->kind)))
+        return 0;
     bool closes =
-        b->kind == DRAM_PRECHARGE_ALL || (b->kind == DRAM_PRECHARGE && a->bank == b->bank);
-    bool opens = b->kind == DRAM_REFRESH || (b->kind == DRAM_ACTIVATE &&
-                                             (a->bank == b->bank || a->kind == DRAM_PRECHARGE_ALL));
+        b->kind == DRAM_REFRESH_PRECHARGE || (b->kind == DRAM_PRECHARGE && a->bank == b->bank);
+    bool opens = b->kind == DRAM_REFRESH || (b->kind == DRAM_ACTIVATE && a->bank == b->bank);
     int64_t gap = 0;
     if (is_column(a->kind) && is_column(b->kind))
         gap = column_gap(bench, a, b, burst);
@@ -123,8 +128,8 @@ static const char *fault_of(const struct bench *bench, size_t at, uint64_t *open
         rows[next->bank] = next->row;
         return was_open ? "opens an open bank" : activates >= 4 ? "breaks t_faw" : NULL;
     case DRAM_PRECHARGE: *open &= ~bit(next->bank); return was_open ? NULL : "closes a closed bank";
-    case DRAM_PRECHARGE_ALL: *open = 0; return NULL;
-    case DRAM_REFRESH: return *open ? "refreshes an open bank" : NULL;
+    case DRAM_REFRESH_PRECHARGE: *open &= ~bit(next->bank); return NULL;
+    case DRAM_REFRESH: return was_open ? "refreshes an open bank" : NULL;
     default:
         return was_open && rows[next->bank] == next->row ? NULL : "uses a row that is not open";
     }
@@ -132,14 +137,18 @@ static const char *fault_of(const struct bench *bench, size_t at, uint64_t *open
 
 static void check_commands(struct bench *bench, const char *settings) {
     qsort(bench->commands.items, bench->commands.count, sizeof(struct command), by_cycle);
-    uint64_t open = 0, bursts = 0, refreshed = 0, interval = bench->config.dram_t_refi;
+    uint64_t open = 0, bursts = 0, refreshed[DRAM_MAX_BANKS] = {0};
+    // A bank may be refreshed at the start of one round and the end of the next.
+    uint64_t interval = bench->config.dram_t_refi * (bench->device.refresh_sets > 1 ? 2 : 1);
     uint32_t rows[DRAM_MAX_BANKS];
     for (size_t at = 0; at < bench->commands.count; at++) {
         const struct command *command = &bench->commands.items[at];
         const char *fault = fault_of(bench, at, &open, rows);
-        refreshed = command->kind == DRAM_REFRESH ? (uint64_t)command->cycle : refreshed;
+        if (command->kind == DRAM_REFRESH)
+            refreshed[command->bank] = command->cycle;
         if (interval && command->kind == DRAM_ACTIVATE &&
-            command->cycle / interval != refreshed / interval)
+            command->cycle - refreshed[command->bank] >
+                interval + bench->config.dram_refresh_jitter)
             fault = "follows a missed refresh";
         if (fault)
             cr_assert_fail("command %d at %lld %s: %s", command->kind, (long long)command->cycle,
@@ -181,6 +190,24 @@ Test(dram, frfcfs_gathers_a_rows_requests) {
         EXPECT_EQUAL(bench->counters.dram_row_hits, fifo ? 0 : 8);
         close_bench(bench);
     }
+}
+
+Test(dram, jitter_moves_each_round_of_refreshes) {
+    struct bench *bench = open_bench("dram.t_refi=5000;dram.refresh_jitter=2000");
+    for (uint64_t round = 1; round <= 100; round++)
+        request(bench, round * 5000 + 3000, 0, 1, false);
+    finish(bench);
+    unsigned by_half[2] = {0};
+    for (size_t at = 0; at < bench->commands.count; at++) {
+        const struct command *command = &bench->commands.items[at];
+        if (command->kind == DRAM_REFRESH_PRECHARGE && command->bank == 0) {
+            cr_assert_leq(command->cycle % 5000, 2000);
+            by_half[command->cycle % 5000 > 1000]++;
+        }
+    }
+    EXPECT_EQUAL(by_half[0] + by_half[1], 100);
+    cr_expect(by_half[0] > 35 && by_half[1] > 35, "%u, %u", by_half[0], by_half[1]);
+    close_bench(bench);
 }
 
 Test(dram, writes_are_drained_in_batches) {

@@ -177,6 +177,87 @@ Test(writes, a_write_waits_for_its_line_to_be_filled) {
     }
 }
 
+struct step {
+    enum l1_operation operation;
+    unsigned line;
+};
+
+// Two steps for each SM, on the first sector of their lines.
+static void scripted(const void *context, unsigned sm, uint64_t index, struct l1_request *request,
+                     struct line_access *lines) {
+    struct step step = ((const struct step(*)[2])context)[sm][index];
+    request->operation = step.operation;
+    request->bypass = step.operation == L1_LOAD;
+    lines[0] = (struct line_access){step.line, .sectors = 1, .full_sectors = 1};
+}
+
+static struct counters run_script(struct driver *driver, const struct step (*script)[2],
+                                  unsigned sms) {
+    return driver_run(driver, &(struct driver_plan){scripted, script, sms, 2, 2, 1}).counters;
+}
+
+// SM 2 comes to the same slice from the other half, so it cannot begin its read meanwhile.
+Test(writes, a_write_that_waits_stops_the_other_half_too) {
+    struct driver *driver = plain_driver("l2.split=true");
+    sweep(driver, FAR_LINE, 1);
+    static const struct step script[][2] = {{{L1_LOAD, NEAR_LINE}, {L1_STORE, NEAR_LINE}},
+                                            {{L1_LOAD, 4}, {L1_LOAD, 4}},
+                                            {{L1_LOAD, NEAR_LINE + 1}, {L1_STORE, NEAR_LINE + 1}}};
+    cr_expect_gt(driver_run(driver, &(struct driver_plan){scripted, script, 3, 2, 2, 1}).cycles,
+                 2 * 51 + 2 * 85 + 30);
+    driver_destroy(driver);
+}
+
+// A miss, and then a hit in the same slice: the two latencies are either alike or a miss apart.
+Test(reads, a_hit_on_a_copy_waits_for_the_far_miss_before_it) {
+    static const struct {
+        const char *settings;
+        unsigned hit_line;
+        bool waits;
+    } cases[] = {{"l2.split=true", FAR_LINE, true},
+                 {"l2.split=true", NEAR_LINE, false},
+                 {"l2.split=true;l2.far_reads_in_order=false", FAR_LINE, false}};
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        struct driver *driver = plain_driver(cases[at].settings);
+        sweep(driver, cases[at].hit_line, 1);
+        const struct step script[][2] = {{{L1_LOAD, FAR_LINE + 1}, {L1_LOAD, cases[at].hit_line}}};
+        uint64_t hit = 2 * 51 + 10, miss = hit + 2 * 30 + 1 + 14 + 1 + 70;
+        uint64_t cycles = run_script(driver, script, 1).l1_miss_cycles;
+        cr_expect_eq(cycles >= 2 * miss, cases[at].waits, "case %zu took %u", at, (unsigned)cycles);
+        driver_destroy(driver);
+    }
+}
+
+// In a set of two ways, one line hits while the other awaits DRAM. A third then displaces one.
+Test(reads, a_fill_counts_as_a_use) {
+    for (int counts = 0; counts < 2; counts++) {
+        char *settings = format_text("l1.size=0;dram.channels=1;l2.slices_per_channel=1;l2.ways=2;"
+                                     "l2.size=256;l2.fills_are_uses=%d",
+                                     counts);
+        struct driver *driver = plain_driver(settings);
+        sweep(driver, 0, 1);
+        run_script(driver, (const struct step[][2]){{{L1_LOAD, 1}, {L1_LOAD, 0}}}, 1);
+        sweep(driver, 2, 1);
+        EXPECT_EQUAL(sweep(driver, 0, 1).l2_read_hits, counts ? 0 : 4);
+        driver_destroy(driver);
+        free(settings);
+    }
+}
+
+// The slice has one line, which the far miss displaces at once or only when its data comes.
+Test(reads, a_copy_takes_its_way_when_it_misses) {
+    for (int on_miss = 0; on_miss < 2; on_miss++) {
+        char *settings = format_text("l2.split=true;l2.ways=1;l2.size=512;l2.allocate=%s",
+                                     on_miss ? "on_miss" : "on_fill");
+        struct driver *driver = plain_driver(settings);
+        sweep(driver, NEAR_LINE, 1);
+        static const struct step script[][2] = {{{L1_LOAD, FAR_LINE}, {L1_LOAD, NEAR_LINE}}};
+        EXPECT_EQUAL(run_script(driver, script, 1).l2_read_hits, !on_miss);
+        driver_destroy(driver);
+        free(settings);
+    }
+}
+
 // SM 0 and SM 2 are near different halves.
 static void third_sm_writes(const void *context, unsigned sm, uint64_t index,
                             struct l1_request *request, struct line_access *lines) {

@@ -134,23 +134,39 @@ Test(latency, slices_are_spread_about_the_mean) {
     driver_destroy(driver);
 }
 
+// The second channel's slice is the farther by 16 cycles.
+Test(latency, woven_stripes_alternate_by_halves) {
+    struct driver *driver =
+        plain_driver("noc.latency_spread=32;l2.slices_per_channel=1;dram.woven_stripes=true");
+    hierarchy_note_copy(driver_hierarchy(driver), 0, 8 * LINE_BYTES, COPY_FROM_HOST);
+    for (unsigned line = 0; line < 8; line++)
+        EXPECT_EQUAL(bypass_cycles(driver, line, 1), L2_HIT + (line & 2 ? 8 : -8));
+    driver_destroy(driver);
+}
+
 // Refreshes take a quarter of the time, and a read of both channels waits for either.
 Test(latency, channels_refresh_in_turn) {
-    unsigned delayed[2] = {0};
-    for (int staggered = 0; staggered < 2; staggered++) {
-        char *settings = format_text("l2.size=0;dram.t_refi=7919;dram.t_rfc=1980;"
-                                     "dram.staggered_refresh=%d",
-                                     staggered);
+    static const struct {
+        const char *settings;
+        int delayed; // of 400
+    } cases[] = {{"", 200},
+                 {"dram.staggered_refresh=false", 100},
+                 {"dram.channels_in_step=2", 100},
+                 {"dram.channels_in_step=2;dram.refresh_jitter=5000", 100},
+                 {"dram.refresh_sets=16", 200}}; // which idle channels do not use
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        char *settings =
+            format_text("l2.size=0;dram.t_refi=7919;dram.t_rfc=1980;%s", cases[at].settings);
+        int delayed = 0;
         struct driver *driver = plain_driver(settings);
         struct strided access = {.stride = 4, .bypass = true};
         struct driver_plan plan = {strided_lines, &access, 1, 1, 1, 1};
         for (unsigned run = 0; run < 400; run++)
-            delayed[staggered] += driver_run(driver, &plan).cycles > ROW_CONFLICT + 100;
+            delayed += driver_run(driver, &plan).cycles > ROW_CONFLICT + 100;
+        cr_expect(abs(delayed - cases[at].delayed) < 25, "%s: %d", cases[at].settings, delayed);
         driver_destroy(driver);
         free(settings);
     }
-    cr_expect(abs((int)delayed[0] - 100) < 20 && abs((int)delayed[1] - 200) < 20, "%u, %u",
-              delayed[0], delayed[1]);
 }
 
 // The cycles that 1,024 more requests from each SM take, once the caches are warm.
@@ -231,6 +247,48 @@ Test(bandwidth, few_mshrs_bound_the_rate) {
     EXPECT_EQUAL(steady_cycles("l1.mshrs=4", one, 1), 1024 / 4 * (L2_HIT - L1_HIT));
 }
 
+// Every other request is a far atomic, which needs a lookup and no data port.
+static void hits_and_atomics(const void *context, unsigned sm, uint64_t index,
+                             struct l1_request *request, struct line_access *lines) {
+    strided_traffic(context, sm, index, request, lines);
+    if (index % 2) {
+        request->operation = L1_REDUCTION;
+        lines[0] = (struct line_access){FAR_LINE, .sectors = 1, .operations = 1};
+    }
+}
+
+Test(bandwidth, a_lookup_fits_in_while_the_data_port_is_busy) {
+    for (int overlaps = 0; overlaps < 2; overlaps++) {
+        char *settings =
+            format_text("l2.split=true;noc.reply_width=4;l2.overlaps_lookups=%d", overlaps);
+        struct driver *driver = plain_driver(settings);
+        struct strided hit = {L1_LOAD, NEAR_LINE, .bypass = true};
+        struct driver_plan plan = {hits_and_atomics, &hit, 1, 2 * 4096, 256, 1};
+        driver_run(driver, &plan);
+        expect_near(driver_run(driver, &plan).cycles, 4096 * (overlaps ? 2 : 3) + L2_HIT);
+        driver_destroy(driver);
+        free(settings);
+    }
+}
+
+static uint64_t mean_store_wait(const char *settings) {
+    struct driver *driver = plain_driver(settings);
+    struct strided stores = {.operation = L1_STORE};
+    uint64_t cycles = run_strided(driver, stores, 1, 1024, 256).counters.noc_request_wait_cycles;
+    driver_destroy(driver);
+    return cycles / 1024;
+}
+
+// The buffer is far less than a round trip's worth, but only stores that wait count towards it.
+Test(bandwidth, the_write_buffer_bounds_the_stores_that_wait) {
+    struct strided stores = {.operation = L1_STORE};
+    expect_near(steady_cycles("l1.write_buffer=1KiB", stores, 1), 4 * 1024);
+    // Each waits behind 8 more lines, which take the slice 4 of its cycles each.
+    expect_near(mean_store_wait("l1.write_buffer=2KiB;l2.clock_mhz=10") -
+                    mean_store_wait("l1.write_buffer=1KiB;l2.clock_mhz=10"),
+                8 * 4 * 100);
+}
+
 static double streaming_share_of_peak(const char *settings, enum l1_operation operation) {
     struct driver *driver = plain_driver(settings);
     const struct config *config = driver_config(driver);
@@ -257,6 +315,9 @@ Test(bandwidth, streams_reach_the_dram_peak) {
     double refreshed =
         streaming_share_of_peak("dram.clock_mhz=500;dram.t_refi=4000;dram.t_rfc=1000", L1_LOAD);
     cr_expect(refreshed > 0.70 && refreshed < 0.755, "%g", refreshed);
+    double in_sets = streaming_share_of_peak(
+        "dram.clock_mhz=500;dram.t_refi=4000;dram.t_rfc=500;dram.refresh_sets=16", L1_LOAD);
+    cr_expect(in_sets > 0.92 && in_sets < 1, "%g, and all at once would give 0.87", in_sets);
     double one_group = streaming_share_of_peak("dram.clock_mhz=500;dram.bank_groups=1", L1_LOAD);
     cr_expect(one_group > 0.49 && one_group <= 0.5, "%g", one_group);
 }
