@@ -64,6 +64,10 @@ CHOICES: dict[str, Sequence[Any]] = {
     "dram.channels": [2, 4, 6], "dram.scheduler": ["fifo", "frfcfs"], "dram.read_queue": [2, 64],
     "dram.clock_mhz": [850, 2619], "dram.dual_command_bus": [0, 1], "dram.t_refi": [0, 3000],
     "dram.channel_hash": HASHES, "dram.bank_hash": HASHES, "dram.interleave": [128, 1024],
+    "sm.yield_interval": [0, 1, 12], "pipe.fma_halves": [0, 1], "icache.pseudo_lru": [0, 1],
+    "icache.buffer_ahead_lines": [0, 2], "constant.loads_parameters": [0, 1],
+    "l1.takes_turns": [0, 1], "l1.write_buffer": [0, 32, "8KiB"], "l2.far_reads_in_order": [0, 1],
+    "dram.refresh_sets": [1, 16], "dram.woven_stripes": [0, 1],
 }
 
 
@@ -88,5 +92,16 @@ def test_a_spin_lock_in_one_half_of_the_l2_does_not_shut_out_the_other(folder: P
     keys = {"sm.count": 8, "sm.max_blocks": 4, "launch.max_concurrent": 1, "l1.pending_writes": 1,
             "l1.queue": 1, "l2.write_policy": "through", "l2.write_allocate": "none",
             "l2.pending_writes": 1, "l2.bytes_per_cycle": 32, "l2.latency": 1}
+    run = simulate(folder, "races", keys=keys, flags=["--max-cycles=100000000"], status=None)
+    assert run.status == 0, run
+
+
+@cases(["lrr", "gto", "oldest", "oldest_block", "two_level", "warp_limiting"])
+def test_a_spinning_warp_does_not_keep_the_l1_from_the_one_with_the_lock(
+        folder: Path, scheduler: str) -> None:
+    keys = {"sm.count": 8, "sm.scheduler": scheduler, "launch.max_concurrent": 1,
+            "launch.blocks_per_cycle": 0.05, "l1.mshrs": 1, "l1.pending_writes": 1, "l1.queue": 1,
+            "l1.takes_turns": 0, "noc.reply_width": 2, "l2.clock_mhz": 0, "l2.reply_queue": 1,
+            "dram.channels": 2}
     run = simulate(folder, "races", keys=keys, flags=["--max-cycles=100000000"], status=None)
     assert run.status == 0, run

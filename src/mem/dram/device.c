@@ -108,7 +108,6 @@ static void derive_timing(struct dram_device *device, const struct config *confi
     device->rp = config->dram_t_rp;
     device->rc = config->dram_t_rc;
     device->refresh_sets = MIN(config->dram_refresh_sets, device->banks);
-    device->refresh_jitter = config->dram_refresh_jitter;
     device->refi = config->dram_t_refi;
     device->rfc = config->dram_t_rfc;
     uint32_t read_end = config->dram_t_cl + device->burst_cycles;
@@ -123,17 +122,18 @@ static void derive_timing(struct dram_device *device, const struct config *confi
 }
 
 // Between two refreshes there must be time for a request, whatever came before.
-static bool check_refresh(const struct dram_device *device, const struct config *config,
-                          struct error *error) {
+static bool fit_refresh(struct dram_device *device, const struct config *config,
+                        struct error *error) {
     uint32_t least = device->rfc + device->rc + device->ras + device->rp + device->rcd +
-                     device->faw + device->rrd + device->refresh_jitter + 2 * 64;
+                     device->faw + device->rrd + 2 * 64;
     for (int direction = DRAM_READ; direction <= DRAM_WRITE; direction++)
         least += device->to_precharge[direction] + device->to_turn[direction];
     if (device->refi && device->refi < least)
         return config_refuse(config, "dram.t_refi", error,
-                             "refreshes would leave no time for requests; use %u or more, or 0, "
-                             "or shorten dram.t_rfc or dram.refresh_jitter",
+                             "refreshes would leave no time for requests; use %u or more, or 0",
                              least);
+    device->refresh_jitter =
+        device->refi ? MIN(config->dram_refresh_jitter, device->refi - least) : 0;
     return true;
 }
 
@@ -158,5 +158,5 @@ bool dram_device_init(struct dram_device *device, const struct config *config,
     if (!map_banks(device, config, error) || !shape_streams(device, config, error))
         return false;
     derive_timing(device, config);
-    return check_refresh(device, config, error);
+    return fit_refresh(device, config, error);
 }
