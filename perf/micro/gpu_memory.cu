@@ -473,7 +473,10 @@ void measure_dram() {
     // One SM is limited by the reads that it can have in flight.
     flush_l2();
     auto alone = [](const Sweep &sweep) { return pass_cycles<Read<uint4>>(sweep, {1}); };
-    report("sm_read", 2 * MiB / alone(vectors(memory.data, 2 * MiB)), "bytes/cycle");
+    double cycles = mean_of(PLACEMENTS, [&](int placement) {
+        return alone(vectors(memory.data + (48 + 2 * placement) * MiB, 2 * MiB));
+    });
+    report("sm_read", 2 * MiB / cycles, "bytes/cycle");
     Sweep few = scattered(memory.data + 4 * MiB, 4 * MiB, LINE);
     report("sm_read_scattered", few.count * SECTOR / alone(few), "bytes/cycle");
 

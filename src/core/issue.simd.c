@@ -206,14 +206,12 @@ static void plan_side_events(struct sm *sm) {
 }
 
 // The warp that issued last keeps the load/store unit for a run of accesses, which a jump, or any
-// pause as long, ends. One that polls never keeps it, or it could shut out the warp that it waits
-// for.
+// pause as long, ends. Even without turns, one that polls must not shut out the warp it waits for.
 static bool turn_is_over(const struct sm *sm, const struct sub_core *sub_core) {
-    if (sm->polling & bit(sub_core->last_issued))
-        return true;
-    return sm->config->l1_takes_turns &&
-           moment_cycle(sm->warps[sub_core->last_issued]->wake) >=
-               sub_core->pipe_free_cycle[PIPE_MEMORY] + sm->config->sm_jump_latency;
+    if (!sm->config->l1_takes_turns)
+        return sm->polling & bit(sub_core->last_issued);
+    return moment_cycle(sm->warps[sub_core->last_issued]->wake) >=
+           sub_core->pipe_free_cycle[PIPE_MEMORY] + sm->config->sm_jump_latency;
 }
 
 // The load/store unit takes the waiting sub-cores in turn, one in a cycle.

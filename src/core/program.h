@@ -76,7 +76,9 @@ struct program *program_create(const struct kernel *kernel, const struct config 
 void program_destroy(struct program *program);
 
 static inline unsigned machine_instructions(const struct uop *op) {
-    return opcode_table[op->opcode].instructions + op->extra_instructions;
+    int count = opcode_table[op->opcode].instructions + op->extra_instructions;
+    INVARIANT(count >= 0);
+    return count;
 }
 
 // The op of which `op` is a copy in program.steps.

@@ -83,9 +83,10 @@ struct uop {
     uint16_t ptx_if_active;    // more of them, which count only if the guard holds in some lane
     // Machine instructions issued with it that have no op of their own; if negative, those of its
     // sequence that another op has done already.
-    int8_t extra_instructions;
-    bool awaits_bank_load; // it is the first to need what an indexed load of `bank_loads` brings
-    uint16_t bank_loads;   // those issued just before it: one more than an index of the kernel's
+    int16_t extra_instructions : 15;
+    // It is the first to need what an indexed load of `bank_loads` brings.
+    bool awaits_bank_load : 1;
+    uint16_t bank_loads; // those issued just before it: one more than an index of the kernel's
 };
 
 #define NO_JOIN UINT32_MAX

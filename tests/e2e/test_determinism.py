@@ -55,6 +55,9 @@ def test_tensor_cores_on_each_vector_path(folder: Path, path: str) -> None:
         raise Skip(f"this CPU lacks {path}")
     run = simulate(folder, "tensor_forms", mode="functional", flags=[f"--simd={path}"])
     assert_same(run.stdout, (Path(__file__).parent / "programs/tensor_forms.expected").read_text())
+    # The dearest, on 4-bit numbers, is emulated by 230 more instructions.
+    for kernel in run.stats["kernels"]:
+        assert 0 < kernel["warp_instructions"] <= 231 * kernel["ptx_warp_instructions"], kernel
 
 
 def test_races_are_real(folder: Path) -> None:

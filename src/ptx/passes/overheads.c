@@ -54,7 +54,7 @@ struct charges {
 };
 
 static void charge(struct uop *op, int instructions) {
-    op->extra_instructions = (int8_t)MIN(op->extra_instructions + instructions, INT8_MAX);
+    op->extra_instructions = (int16_t)MIN(op->extra_instructions + instructions, UINT8_MAX);
 }
 
 // A value is loaded where it is first needed, or before its loop if that is an innermost one. It
