@@ -118,6 +118,7 @@ struct gpu {
     off_t task_times_offset;
     struct worker *workers;      // options.threads of them
     struct placement *placement; // NULL until it is needed
+    unsigned cpu_period;         // placement_period(), once there is a team
     struct team *team;           // NULL until a quantum is worth sharing
 
     // What the worker that closes an epoch writes is kept apart from what the others read.

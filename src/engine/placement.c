@@ -47,11 +47,7 @@ static void choose_cpu(hwloc_topology_t topology, hwloc_const_cpuset_t allowed, 
 
 void placement_plan(hwloc_topology_t topology, hwloc_const_cpuset_t allowed, int first_cpu,
                     unsigned workers, unsigned worker, hwloc_cpuset_t cpus) {
-    if (workers > count_cpus(allowed)) {
-        hwloc_bitmap_copy(cpus, allowed);
-        return;
-    }
-    choose_cpu(topology, allowed, first_cpu, worker, cpus);
+    choose_cpu(topology, allowed, first_cpu, worker % count_cpus(allowed), cpus);
     if (workers >= count_cores(topology, allowed))
         return;
     hwloc_obj_t node =
@@ -84,6 +80,10 @@ struct placement *placement_create(unsigned workers) {
 
 unsigned placement_workers(const struct placement *placement) {
     return placement->workers;
+}
+
+unsigned placement_period(const struct placement *placement) {
+    return count_cpus(placement->allowed);
 }
 
 void placement_destroy(struct placement *placement) {

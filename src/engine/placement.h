@@ -3,7 +3,7 @@
 // Workers take one core each, neighbours first, starting at the caller's; hardware threads of a
 // core are used only once every core has a worker. If they fill the set, each is pinned to its CPU.
 // If they do not, other runs may be sharing the host, so each is only kept on its core's NUMA node
-// and the kernel spreads them. With more workers than CPUs, none is bound.
+// and the kernel spreads them. With more workers than CPUs, they go round the set again.
 #pragma once
 
 #include <hwloc.h>
@@ -22,6 +22,8 @@ struct placement;
 // With 0 workers, there is one for each core. Reading the host's topology takes milliseconds.
 struct placement *placement_create(unsigned workers);
 unsigned placement_workers(const struct placement *placement);
+// Workers whose numbers differ by a multiple of this share a CPU.
+unsigned placement_period(const struct placement *placement);
 void placement_destroy(struct placement *placement);
 bool placement_is_crowded(const struct placement *placement);
 

@@ -25,8 +25,10 @@ void run_on_workers(struct gpu *gpu, team_job *job) {
     }
     if (!gpu->placement)
         gpu->placement = placement_create(threads);
-    if (!gpu->team)
+    if (!gpu->team) {
+        gpu->cpu_period = placement_period(gpu->placement);
         gpu->team = team_create(gpu->placement);
+    }
     team_run(gpu->team, job, gpu);
 }
 

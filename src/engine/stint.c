@@ -73,20 +73,30 @@ static void help_commit(struct stint *stint) {
     stint->self->commit_seconds += lap(stint);
 }
 
-// Returns how many it ran.
-static unsigned run_claimed(struct stint *stint, enum task_kind kind) {
+// These two return how many they ran.
+static unsigned run_list(struct stint *stint, unsigned owner, enum task_kind kind, bool is_own) {
     struct gpu *gpu = stint->gpu;
-    unsigned index = stint->self->own.context.index, count = 0;
-    for (int step = 0, owner; (owner = crew_helped(gpu->crew, index, step)) >= 0; step++) {
-        _Atomic uint64_t *unclaimed = &gpu->workers[owner].unclaimed[kind];
-        for (struct task_range range; (range = claim_tasks(unclaimed, step == 0)).end;) {
-            run_tasks(stint, range);
-            count += range.end - range.first;
-            if (gpu->closing.is_wanted &&
-                atomic_load_explicit(&gpu->closing.gate, memory_order_acquire))
-                help_commit(stint);
-        }
+    _Atomic uint64_t *unclaimed = &gpu->workers[owner].unclaimed[kind];
+    unsigned count = 0;
+    for (struct task_range range; (range = claim_tasks(unclaimed, is_own)).end;) {
+        run_tasks(stint, range);
+        count += range.end - range.first;
+        if (gpu->closing.is_wanted &&
+            atomic_load_explicit(&gpu->closing.gate, memory_order_acquire))
+            help_commit(stint);
     }
+    return count;
+}
+
+static unsigned run_claimed(struct stint *stint, enum task_kind kind) {
+    const struct gpu *gpu = stint->gpu;
+    unsigned index = stint->self->own.context.index, count = run_list(stint, index, kind, true);
+    // Workers that share a CPU have their units in one cache, so each takes the others' as its own.
+    unsigned period = gpu->sm_shared.timed ? gpu->cpu_period : gpu->crew.threads;
+    for (unsigned mate = index % period; mate < gpu->crew.threads; mate += period)
+        count += run_list(stint, mate, kind, true);
+    for (int step = 1, owner; (owner = crew_helped(gpu->crew, index, step)) >= 0; step++)
+        count += run_list(stint, owner, kind, false);
     return count;
 }
 

@@ -42,6 +42,6 @@ Test(placement, workers_stay_within_the_cpu_set) {
     expect_plan("1,6-7", 1, 3, "1 6 7");
 }
 
-Test(placement, more_workers_than_cpus_are_left_to_the_kernel) {
-    expect_plan("2,4", 2, 3, "2,4 2,4 2,4");
+Test(placement, more_workers_than_cpus_go_round_again) {
+    expect_plan("2,4", 2, 5, "2 4 2 4 2");
 }
