@@ -93,7 +93,7 @@ static void apply_logs(struct gpu *gpu) {
     struct commit *commit = &gpu->commit;
     bool worth_sharing = commit->lines >= LINES_WORTH_A_BARRIER && !commit->is_serial;
     double started = measured_seconds(gpu);
-    if (worth_sharing && may_share(gpu)) {
+    if (worth_sharing && crew_most_shares(gpu->crew) > 1 && may_share(gpu)) {
         cut_into_shares(commit, crew_share_count(gpu->crew, commit->lines));
         run_on_workers(gpu, apply_shares);
     } else {

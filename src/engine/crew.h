@@ -7,6 +7,7 @@
 // The last memory_threads workers have the partitions to themselves.
 struct crew {
     unsigned threads, memory_threads;
+    bool timed;
 };
 
 // In the order in which a worker looks for them.
@@ -41,10 +42,15 @@ static inline unsigned crew_claim_count(unsigned unclaimed) {
 // For how long a worker with no task left waits to help with the commit.
 #define CREW_PATIENCE_SECONDS 100e-6
 
-// Into how many shares the commit of so many lines is cut.
+// Into how many shares a commit may be cut. Each passes over all the logs, and in timing mode the
+// workers that get none have the memory's units to run.
+static inline unsigned crew_most_shares(struct crew crew) {
+    return MIN(crew.timed ? MAX(crew.threads / 2, 1) : crew.threads, LOG_SHARDS);
+}
+
 static inline unsigned crew_share_count(struct crew crew, uint64_t lines) {
     enum { LINES_WORTH_A_SHARE = 32 };
-    return MAX(MIN(lines / LINES_WORTH_A_SHARE, MIN(crew.threads, LOG_SHARDS)), 1);
+    return MAX(MIN(lines / LINES_WORTH_A_SHARE, crew_most_shares(crew)), 1);
 }
 
 // The shards of memory in one of `count` shares.

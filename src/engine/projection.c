@@ -114,16 +114,17 @@ void project_quantum(struct gpu *gpu, struct closing_time closing) {
 
     struct weighed_commit commit = weigh_commit(gpu, closing_seconds[CLOSING_LOGS]);
     for (unsigned index = 0; index < counts->count; index++) {
-        struct replayed_phase phase = {.crew = {.threads = counts->threads[index]},
-                                       .sm_count = gpu->config.sm_count,
-                                       .units = gpu->tasks,
-                                       .seconds = seconds,
-                                       .sm_task_count = gpu->sm_task_count,
-                                       .task_count = gpu->task_count,
-                                       .closes_epoch = gpu->closing.is_wanted,
-                                       .list_seconds = closing_seconds[CLOSING_LIST],
-                                       .blocks_seconds = closing_seconds[CLOSING_BLOCKS],
-                                       .gate_seconds = USUAL_BARRIER * 1e-6};
+        struct replayed_phase phase = {
+            .crew = {.threads = counts->threads[index], .timed = gpu->crew.timed},
+            .sm_count = gpu->config.sm_count,
+            .units = gpu->tasks,
+            .seconds = seconds,
+            .sm_task_count = gpu->sm_task_count,
+            .task_count = gpu->task_count,
+            .closes_epoch = gpu->closing.is_wanted,
+            .list_seconds = closing_seconds[CLOSING_LIST],
+            .blocks_seconds = closing_seconds[CLOSING_BLOCKS],
+            .gate_seconds = USUAL_BARRIER * 1e-6};
         if (commit.seconds)
             divide_commit(gpu, &commit, &phase);
         save_time(gpu, index, alone - replay_phase(&phase), phase.closes_epoch);
@@ -139,7 +140,8 @@ void project_commit(struct gpu *gpu, double seconds) {
     double started = host_seconds();
     struct weighed_commit commit = weigh_commit(gpu, seconds);
     for (unsigned index = 0; index < counts->count; index++) {
-        struct replayed_phase phase = {.crew = {.threads = counts->threads[index]}};
+        struct replayed_phase phase = {
+            .crew = {.threads = counts->threads[index], .timed = gpu->crew.timed}};
         divide_commit(gpu, &commit, &phase);
         save_time(gpu, index, seconds - replay_phase(&phase), false);
     }

@@ -25,7 +25,7 @@ void units_set_mode(struct gpu *gpu, bool timed) {
     gpu->now = round_up(gpu->now, gpu->epoch_cycles);
     dispatcher_set_lookahead(&gpu->dispatcher, timed ? gpu->epoch_cycles : 0);
     gpu->dispatched_until = 0;
-    gpu->crew = (struct crew){gpu->options.threads, timed ? gpu->options.memory_threads : 0};
+    gpu->crew = (struct crew){gpu->options.threads, timed ? gpu->options.memory_threads : 0, timed};
     sort_by_home(gpu);
 }
 
@@ -107,7 +107,7 @@ static void run_sm(struct gpu *gpu, unsigned index, struct sm_worker *worker) {
     sm_begin_quantum(sm, worker, gpu->epoch_end);
     uint64_t next_event = gpu->sm_shared.timed ? gpu->code->run_timed(sm, gpu->quantum_end)
                                                : gpu->code->run_functional(sm, gpu->quantum_end);
-    if (gpu->crew.threads > 1 || gpu->options.projected_threads.count)
+    if (crew_most_shares(gpu->crew) > 1 || gpu->options.projected_threads.count)
         store_log_divide(&sm->log);
     gpu->reports[index] =
         (struct report){.next_event = next_event,

@@ -68,14 +68,14 @@ def test_races_are_real(folder: Path) -> None:
 
 @cases(["races", "matrix_multiply", "interruptions"], [0, 1])
 def test_thread_sanitizer(folder: Path, name: str, memory_threads: int) -> None:
-    """With two threads, even a small host has workers that spin."""
+    """With two threads even a small host has workers that spin, and four share a commit."""
     warpmill = BUILD / "tsan" / "bin" / "warpmill"
     if not warpmill.exists():
         raise Skip("`make tsan` builds what this needs")
     sanitizer = execute(folder, "gcc", "-print-file-name=libtsan.so").stdout.strip()
     # Its shadow memory does not allow for all the address randomisation of newer kernels.
     run = execute(folder, "setarch", platform.machine(), "-R", "env", f"LD_PRELOAD={sanitizer}",
-                  warpmill, "run", "--quiet", f"--threads={2 + memory_threads}",
+                  warpmill, "run", "--quiet", f"--threads={2 + 2 * memory_threads}",
                   f"--mem-threads={memory_threads}", program(name), *PROGRAMS.get(name, []),
                   env={"TSAN_OPTIONS": "halt_on_error=1"})
     assert not run.stderr, run
